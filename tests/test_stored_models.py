@@ -1,11 +1,13 @@
-"""Models saved by earlier releases load, and predict as they did."""
+"""What earlier releases saved loads, and answers as it did."""
 
 import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from stored_models.stored_objects import CASES
 from synthetic import draw, make_model
 
 from skweak_pairs import backbones
@@ -13,6 +15,7 @@ from skweak_pairs.classifiers import _base
 
 FOLDER = Path(__file__).with_name("stored_models")
 RECORDS = sorted(FOLDER.glob("format_*/*.json"))
+OBJECTS = sorted(FOLDER.glob("format_*/objects/*.json"))
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -29,6 +32,26 @@ def test_a_stored_model_predicts_as_before(path):
     )
     assert model.predict(items).tolist() == record["predictions"]
     assert type(model).__name__ in repr(model), "a newer parameter has no default"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("path", OBJECTS, ids=lambda p: f"{p.parts[-3]}-{p.stem}")
+def test_a_stored_object_answers_as_before(path):
+    case = CASES[path.stem]
+    for name in case.needs:
+        pytest.importorskip(name)
+    found = case.ask(pickle.loads(path.with_suffix(".pickle").read_bytes()))
+    expected = json.loads(path.read_text())["answers"]
+    for answer, before in zip(map(np.asarray, found), expected, strict=True):
+        if answer.dtype.kind == "f":
+            assert_allclose(answer, before, atol=1e-5)
+        else:
+            assert answer.tolist() == before
+
+
+def test_every_case_is_stored_in_the_current_format():
+    stored = FOLDER.glob(f"format_{_base.FORMAT_VERSION}/objects/*.pickle")
+    assert {path.stem for path in stored} == set(CASES), "run stored_models/make.py"
 
 
 @pytest.mark.parametrize("version", range(1, _base.FORMAT_VERSION + 1))

@@ -1,7 +1,7 @@
-"""Store small fitted models, which every later release must load.
+"""Store small fitted models and other objects, which every later release must load.
 
-Run ``python tests/stored_models/make.py`` once for each new format version. Never
-regenerate the folder of a version that has been released. Run it with the oldest
+Run ``python tests/stored_models/make.py`` for each new format version or case. It adds
+what the current format's folder lacks, and replaces nothing. Run it with the oldest
 supported dependencies: pickles load forwards more reliably than backwards.
 """
 
@@ -15,6 +15,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from stored_objects import CASES
 
 import skweak_pairs as sp
 from skweak_pairs.backbones import MLP, BoostedTrees, ResNet, TorchModule
@@ -78,23 +79,30 @@ def fitted_models():
     yield "trees", ["lightgbm", "pandas"], trees, table[:20]
 
 
+def store(path, thing, record):
+    if path.with_suffix(".pickle").exists():
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    record["made_with"] = {library: version(library) for library in LIBRARIES}
+    path.with_suffix(".json").write_text(json.dumps(record) + "\n")
+    path.with_suffix(".pickle").write_bytes(pickle.dumps(thing, protocol=5))
+
+
 def main():
     folder = Path(__file__).with_name(f"format_{FORMAT_VERSION}")
-    if folder.exists():
-        raise SystemExit(f"{folder} exists. If it was never released, delete it first.")
-    models = list(fitted_models())
-    folder.mkdir()
-    for name, needs, model, items in models:
+    for name, needs, model, items in fitted_models():
         is_table = hasattr(items, "columns")
         record = {
             "needs": needs,
-            "made_with": {library: version(library) for library in LIBRARIES},
             "items": items.to_dict("list") if is_table else items.tolist(),
             "probabilities": model.predict_proba(items)[:, 1].tolist(),
             "predictions": model.predict(items).tolist(),
         }
-        (folder / f"{name}.json").write_text(json.dumps(record) + "\n")
-        (folder / f"{name}.pickle").write_bytes(pickle.dumps(model, protocol=5))
+        store(folder / name, model, record)
+    for name, case in CASES.items():
+        thing = case.make()
+        answers = [np.asarray(answer).tolist() for answer in case.ask(thing)]
+        store(folder / "objects" / name, thing, {"answers": answers})
 
 
 if __name__ == "__main__":

@@ -1,0 +1,166 @@
+"""Everything else that users pickle: how to make each, and what to ask of it.
+
+Stored answers belong to these questions, so add to them but change none.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import skweak_pairs as sp
+from skweak_pairs import metrics, signals
+from skweak_pairs.backbones import MLP, BoostedTrees, Linear
+from skweak_pairs.datasets import make_gaussian_setup
+from skweak_pairs.inspection import ConfidenceFitDisplay
+from skweak_pairs.model_selection import ItemDisjointKFold
+
+# No generator, whose stream a later NumPy may change.
+ITEMS = (2 * np.sin(np.arange(1600) ** 2)).reshape(400, 4).round(3)
+IMAGES = ITEMS.reshape(-1, 2, 2)
+INDEX = np.arange(400).reshape(-1, 2)
+PAIRS = sp.Pairs(ITEMS, INDEX)
+POSTERIORS = expit(ITEMS @ [5.0, -3.0, 0.0, 0.0] - 4)
+LABELS = np.where(POSTERIORS > 0.5, "spam", "ham")
+_P = POSTERIORS[INDEX]
+C, S = _P[:, 1] - _P[:, 0], _P.prod(axis=1) + (1 - _P).prod(axis=1)
+RATINGS, RATERS = [0, 75, 100, 30, 60, 70], list("aaabbb")
+
+SEEDED = {"prior": 0.3, "random_state": 0}
+TREES = BoostedTrees(n_estimators=4, num_leaves=3, learning_rate=0.5)
+NETWORK = MLP((4,), max_epochs=3, batch_size=64, learning_rate=0.05, device="cpu")
+TORCH = ("torch", "skorch")
+PUBLIC = ["", ".backbones", ".datasets", ".exceptions", ".inspection", ".metrics"]
+PUBLIC += [".model_selection", ".signals"]
+
+
+class Case(NamedTuple):
+    make: Callable
+    ask: Callable  # gives a list of arrays, or of anything that np.asarray takes
+    needs: tuple[str, ...] = ()
+
+
+def on_pairs(model, y, needs=()):
+    def ask(fitted):
+        interval = metrics.estimate_accuracy(fitted, PAIRS, y)
+        return [fitted.predict_proba(ITEMS[:8]), fitted.score(PAIRS, y), interval]
+
+    return Case(lambda: model.fit(PAIRS, y), ask, needs)
+
+
+def on_labels(model, needs=()):
+    return Case(
+        lambda: model.fit(ITEMS, LABELS),
+        lambda fitted: [fitted.predict_proba(ITEMS[:8]), fitted.predict(ITEMS[:8])],
+        needs,
+    )
+
+
+def teacher(signal, items):
+    return Case(
+        lambda: signal.fit(items, LABELS),
+        lambda fitted: [fitted.transform(items[INDEX[:8]]), fitted.teacher_prior_],
+    )
+
+
+def public_objects():
+    modules = [import_module(f"skweak_pairs{name}") for name in PUBLIC]
+    return {
+        (module.__name__, name): getattr(module, name)
+        for module in modules
+        for name in module.__all__
+    }
+
+
+def search():
+    steps = sp.Pairwise(StandardScaler()), sp.CRCRClassifier(**SEEDED)
+    grid = {"crcrclassifier__backbone": [Linear(l2=10.0), Linear(l2=1e-3)]}
+    cv = ItemDisjointKFold(2)
+    return GridSearchCV(
+        make_pipeline(*steps), grid, cv=cv, scoring=metrics.confidence_r2
+    ).fit(PAIRS, C)
+
+
+CASES = {
+    "public_names": Case(
+        public_objects,
+        lambda named: [[public_objects()[key] is named[key] for key in named]],
+    ),
+    "pairs": Case(lambda: PAIRS[:5], lambda p: [p.items[p[1:].index], p.shape]),
+    "pairs_of_texts": Case(
+        lambda: sp.Pairs(["=good", "007", "so-so"], [[0, 1], [2, 0]]),
+        lambda pairs: [pairs.items, pairs[1:].index, repr(pairs)],
+    ),
+    "matching_difference": on_pairs(sp.ConfidenceMatchingClassifier(), C),
+    "matching_both": on_pairs(
+        sp.ConfidenceMatchingClassifier(signal="both"), np.column_stack([S, C])
+    ),
+    "pcomp_teacher": on_pairs(sp.PcompClassifier(teacher=True), np.where(C < 0, -1, 1)),
+    "sconf_similar": on_pairs(
+        sp.SconfClassifier(sampling="similar", **SEEDED), S.clip(0.2, 1)
+    ),
+    "sd_trees": on_pairs(
+        sp.SDClassifier(backbone=TREES, **SEEDED), S.round(), ("lightgbm",)
+    ),
+    "crcr_mlp": on_pairs(sp.CRCRClassifier(backbone=NETWORK, **SEEDED), C, TORCH),
+    "supervised_trees": on_labels(
+        sp.SupervisedClassifier(backbone=TREES, random_state=0), ("lightgbm",)
+    ),
+    "supervised_mlp": on_labels(
+        sp.SupervisedClassifier(backbone=NETWORK, random_state=0), TORCH
+    ),
+    "unfitted": Case(
+        lambda: sp.CRCRClassifier(alpha=0.2, backbone=NETWORK),
+        lambda model: [model.alpha, model.backbone.get_params()["max_epochs"]],
+    ),
+    "search": Case(
+        search,
+        lambda fitted: [
+            fitted.predict_proba(ITEMS[:8]),
+            fitted.score(PAIRS, C),
+            fitted.best_params_["crcrclassifier__backbone"].l2,
+            fitted.cv.get_n_splits(),
+        ],
+    ),
+    "confidence_difference": teacher(
+        signals.ConfidenceDifference(spreader=signals.PosteriorSpreader(), prior=0.4),
+        ITEMS,
+    ),
+    "similarity_confidence": teacher(signals.SimilarityConfidence(), IMAGES),
+    "posterior_spreader": Case(
+        lambda: signals.PosteriorSpreader().fit(POSTERIORS),
+        lambda spreader: [spreader.transform(POSTERIORS[:8])],
+    ),
+    "rating_scaler_by_rater": Case(
+        lambda: signals.RatingScaler().fit(RATINGS, RATERS),
+        lambda scaler: [scaler.transform([25, 40], ["a", "b"])],
+    ),
+    "rating_scaler_of_words": Case(
+        lambda: signals.RatingScaler("similarity", scale=["no", "maybe", "yes"]).fit(
+            []
+        ),
+        lambda scaler: [scaler.transform(["Maybe", "yes"])],
+    ),
+    "simulated_supervision": on_labels(
+        signals.SimulatedSupervision(
+            sp.SconfClassifier(), signals.SimilarityConfidence(), random_state=0
+        )
+    ),
+    "gaussian_setup": Case(
+        lambda: make_gaussian_setup("A", n_train=4, n_test=4, random_state=0),
+        lambda data: [data.X_train, data.posterior(data.X_test)],
+    ),
+    "accuracy_estimate": Case(
+        lambda: metrics.AccuracyEstimate(0.9, 0.88, 0.92),
+        lambda estimate: [estimate.accuracy, estimate.low, estimate.high],
+    ),
+    "display": Case(
+        lambda: ConfidenceFitDisplay(given=C[:8], implied=C[:8] / 2),
+        lambda display: [display.r2, display.implied],
+    ),
+}
