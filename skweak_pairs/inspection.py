@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
-from ._extras import require
+from ._utils import require
 from .metrics import _given_and_implied
 
 __all__ = ["ConfidenceFitDisplay"]

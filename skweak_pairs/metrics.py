@@ -3,22 +3,18 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import expit
 from sklearn.metrics import r2_score
 
-from ._checks import check_number
-from ._identity import identify
-from ._pairs import Pairs
-from ._unwrap import final_input
+from ._pairs import Pairs, identify
+from ._utils import Floats, Positions, check_number, final_input
 from .classifiers._diagnostics import check_scale
 from .classifiers._pair_classifier import pair_classifier_in
 from .objectives._matching import implied_confidences
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
-
-Floats = NDArray[np.float64]
 
 
 class AccuracyEstimate(NamedTuple):
@@ -99,7 +95,7 @@ def estimate_accuracy(
     )
 
 
-def _variance(influence: Floats, index: NDArray[np.intp]) -> float:
+def _variance(influence: Floats, index: Positions) -> float:
     """Sum the products of the influences of every two pairs that share an item."""
     first, second = np.sort(index, axis=1).T
     distinct = first != second

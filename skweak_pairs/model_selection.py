@@ -6,10 +6,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from ._checks import Seed, check_count, make_rng
-from ._folds import Rows, deal_items, split_off
-from ._identity import identify
-from ._pairs import Pairs, as_pairs
+from ._pairs import Pairs, as_pairs, deal_items, identify, split_off
+from ._utils import Positions, Seed, check_count, make_rng
 
 __all__ = ["ItemDisjointKFold"]
 
@@ -47,7 +45,7 @@ class ItemDisjointKFold(BaseCrossValidator):
 
     def split(
         self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None
-    ) -> Iterator[tuple[Rows, Rows]]:
+    ) -> Iterator[tuple[Positions, Positions]]:
         """Generate the positions of the training and the test pairs.
 
         Parameters

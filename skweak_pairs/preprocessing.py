@@ -8,8 +8,16 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin, cl
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._items import count_items, is_frame
-from ._pairs import Pairs, as_pairs, holds_pairs, item_rank, used_items
+from ._pairs import (
+    Pairs,
+    as_pairs,
+    count_items,
+    holds_pairs,
+    is_frame,
+    item_rank,
+    used_items,
+)
+from ._utils import Positions
 
 __all__ = ["Pairwise"]
 
@@ -162,7 +170,7 @@ class Pairwise(  # type: ignore[call-arg]
         return tags
 
 
-def _unpack(X: Any, rank: int | None) -> tuple[Any, NDArray[np.intp] | None]:
+def _unpack(X: Any, rank: int | None) -> tuple[Any, Positions | None]:
     if not holds_pairs(X, rank):
         return X, None
     pairs = as_pairs(X)

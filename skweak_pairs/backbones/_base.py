@@ -10,8 +10,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
-from .._items import is_frame
-from .._pairs import as_array, item_rank
+from .._pairs import as_array, is_frame, item_rank
+from .._utils import Floats
 from ._columns import column_as_floats, frame_columns, is_numeric
 from ._task import Task
 
@@ -44,7 +44,7 @@ class Backbone(BaseEstimator, ABC):
         """Minimise the task's objective."""
 
     @abstractmethod
-    def _scores(self, items: Any) -> NDArray[np.float64]:
+    def _scores(self, items: Any) -> Floats:
         """Score encoded items, giving shape (n_items,)."""
 
 

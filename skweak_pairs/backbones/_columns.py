@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._task import Floats
+from .._utils import Floats
 
 
 def frame_columns(frame: Any) -> list[Any]:

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from .._items import slices
-from .._threads import one_blas_thread
-from ..objectives import Objective
+from .._pairs import slices
+from .._utils import Floats, one_blas_thread
+from ..objectives._base import Objective
 from ._design import Design
 from ._lbfgs import Solution, Transform, minimise
-from ._task import Floats, Task
+from ._task import Task
 
 # Above this many parameters, a full Hessian costs more than the steps that it saves.
 _NARROW = 1000

@@ -6,11 +6,10 @@ from copy import deepcopy
 from math import prod
 from typing import Any, Literal, Self
 
-from .._checks import check_choice, check_count, check_number
-from .._extras import require
+from .._utils import Floats, check_choice, check_count, check_number, require
 from ._base import Backbone
 from ._images import channels_first
-from ._task import Floats, Task
+from ._task import Task
 
 Patience = int | Literal["auto"]
 

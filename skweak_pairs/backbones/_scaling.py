@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
-from .._items import blocks
+from .._pairs import blocks
+from .._utils import Floats
 from ._base import as_matrix
 from ._images import channel_axis
-from ._task import Floats
 
 _ENOUGH_ROWS = 50_000
 _ENOUGH_IMAGES = 10_000

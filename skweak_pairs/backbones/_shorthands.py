@@ -6,8 +6,8 @@ from typing import Any
 
 from sklearn.base import clone
 
-from .._checks import check_choice
 from .._pairs import as_array
+from .._utils import check_choice
 from ._base import Backbone
 from ._images import channels_first
 from ._linear import Linear

@@ -7,15 +7,11 @@ from math import ceil
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._folds import Rows, deal_items, split_off
-from .._identity import identify
-from .._items import slices
-from .._pairs import used_items
-from ..objectives import Objective
+from .._pairs import deal_items, identify, slices, split_off, used_items
+from .._utils import Floats, Positions
+from ..objectives._base import Objective
 
-Floats = NDArray[np.float64]
 Criterion = Callable[[Floats, Floats, Floats], float]
 
 # Rows in a piece: its temporaries stay in the cache.
@@ -32,7 +28,7 @@ class Task:
     """Rows of one item or two, what is known of each row, and what to minimise."""
 
     items: Any
-    index: NDArray[np.intp]  # (n_rows, 1 or 2), positions into `items`
+    index: Positions  # (n_rows, 1 or 2), positions into `items`
     y: Floats
     weights: Floats
     objective: Objective
@@ -46,7 +42,7 @@ class Task:
     def __len__(self) -> int:
         return len(self.index)
 
-    def subset(self, rows: Rows) -> Self:
+    def subset(self, rows: Positions) -> Self:
         """Keep some rows, sharing the items."""
         return replace(
             self, index=self.index[rows], y=self.y[rows], weights=self.weights[rows]
@@ -72,7 +68,9 @@ class Task:
             _scatter(usage, self.index[piece], self.weights[piece, None])
         return usage
 
-    def splits(self, shares: list[float], seed: int) -> list[tuple[Rows, Rows]]:
+    def splits(
+        self, shares: list[float], seed: int
+    ) -> list[tuple[Positions, Positions]]:
         """Hold out each share of the rows in turn, item-disjoint where possible.
 
         The list is empty if there are too few rows to judge anything by.
@@ -129,7 +127,7 @@ class Task:
 
     def _pieces(
         self, item_scores: Floats
-    ) -> Iterator[tuple[Rows, tuple[Floats, Floats, Floats]]]:
+    ) -> Iterator[tuple[Positions, tuple[Floats, Floats, Floats]]]:
         n_pieces = ceil(len(self) / _PIECE)
         for piece in slices(len(self), ceil(len(self) / n_pieces)):
             index = self.index[piece]
@@ -138,5 +136,5 @@ class Task:
             yield index, (scores, self.y[piece], self.weights[piece])
 
 
-def _scatter(totals: Floats, index: NDArray[np.intp], values: Floats) -> None:
+def _scatter(totals: Floats, index: Positions, values: Floats) -> None:
     np.add.at(totals, index.ravel(), np.broadcast_to(values, index.shape).ravel())

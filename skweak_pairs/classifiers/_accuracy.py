@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backbones._task import Floats
+from .._utils import Floats
 
 
 class Estimate(NamedTuple):

@@ -3,10 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._identity import identify
-from ..backbones._task import Floats
+from .._pairs import identify
+from .._utils import Floats, Mask, Positions
 
 # Beyond this, finding repeats costs more than the fit, and what depends on them
 # (the turns and the held-out pairs) averages out.
@@ -16,7 +15,7 @@ _MERGE_LIMIT = 100_000
 class Judgements(NamedTuple):
     """Pairs of item positions, with what was said of each and its weight."""
 
-    pairs: NDArray[np.intp]
+    pairs: Positions
     y: Floats
     weights: Floats
 
@@ -24,7 +23,7 @@ class Judgements(NamedTuple):
         """Select rows."""
         return Judgements(self.pairs[rows], self.y[rows], self.weights[rows])
 
-    def swapped(self, where: NDArray[np.bool_]) -> "Judgements":
+    def swapped(self, where: Mask) -> "Judgements":
         """Exchange the items of some pairs whose `y` is a difference or an order."""
         first, second = self.pairs.T
         shift = (second - first) * where

@@ -11,13 +11,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._checks import Seed, check_count, make_rng
-from .._items import is_frame
-from .._pairs import holds_pairs, used_items
+from .._pairs import holds_pairs, is_frame, used_items
+from .._utils import Floats, Positions, Seed, check_count, make_rng
 from ..backbones import BoostedTrees
 from ..backbones._base import Backbone
 from ..backbones._shorthands import SHORTHANDS, make_backbone
-from ..backbones._task import Floats
 
 # Raise this when what a fitted model stores changes, and migrate in `__setstate__`.
 FORMAT_VERSION = 1
@@ -58,7 +56,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     def _draw_seed(self) -> int:
         return int(make_rng(self.random_state).integers(2**31 - 2))
 
-    def _accept_items(self, items: Any, index: NDArray[np.intp]) -> tuple[Any, Any]:
+    def _accept_items(self, items: Any, index: Positions) -> tuple[Any, Any]:
         """Make the backbone, and check and record the training items."""
         self.backbone_ = make_backbone(self.backbone, items)
         try:

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 
-from .._threads import one_blas_thread
-from ..backbones._task import Floats
+from .._utils import Floats, one_blas_thread
 from ..objectives import MatchingLoss
 
 

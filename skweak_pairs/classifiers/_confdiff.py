@@ -1,9 +1,7 @@
 """The ConfDiff classifier."""
 
-from .._checks import Seed
-from ..objectives import (
-    ConfDiffRisk,
-)
+from .._utils import Seed
+from ..objectives import ConfDiffRisk
 from ._base import BackboneChoice
 from ._pair_classifier import PriorChoice
 from ._risk_classifier import CorrectionChoice, DifferenceRiskClassifier

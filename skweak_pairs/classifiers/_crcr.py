@@ -4,20 +4,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._checks import Seed, check_number
+from .._utils import Seed, check_number
 from ..backbones import Linear
-from ..objectives import (
-    ConfDiffRisk,
-    CRCRRisk,
-)
+from ..objectives import ConfDiffRisk, CRCRRisk
 from ..objectives._crcr import above_theta
 from ._arrangement import Judgements
 from ._base import BackboneChoice
 from ._pair_classifier import PriorChoice
-from ._risk_classifier import (
-    CorrectionChoice,
-    DifferenceRiskClassifier,
-)
+from ._risk_classifier import CorrectionChoice, DifferenceRiskClassifier
 
 
 class CRCRClassifier(DifferenceRiskClassifier):

@@ -3,9 +3,8 @@
 import warnings
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..backbones._task import Floats
+from .._utils import Floats, Mask
 from ..exceptions import ConfidenceScaleWarning, WeakFitWarning
 
 _SHORT_OF_ONE = 0.6
@@ -23,7 +22,7 @@ def check_scale(y: Floats, weights: Floats, supervision: str) -> None:
     size = np.abs(2 * column - 1 if supervision == "similarity" else column)
     total = weights.sum()
 
-    def share(rows: NDArray[np.bool_]) -> float:
+    def share(rows: Mask) -> float:
         return weights.sum(where=rows) / total
 
     if share(size > _SHORT_OF_ONE) < 0.005:

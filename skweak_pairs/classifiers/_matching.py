@@ -1,7 +1,6 @@
 """The confidence-matching classifier."""
 
-from .._checks import Seed, check_choice
-from ..backbones._task import Floats
+from .._utils import Floats, Seed, check_choice
 from ._base import BackboneChoice
 from ._diagnostics import check_learnt
 from ._pair_classifier import PairClassifier, PriorChoice

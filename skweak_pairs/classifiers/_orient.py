@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 
-from .._unwrap import final_input
+from .._utils import final_input
 from ._pair_classifier import pair_classifier_in
 from ._targets import check_labels
 

@@ -4,13 +4,12 @@ from abc import abstractmethod
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from .._pairs import Pairs, as_pairs, used_items
-from .._unwrap import final_step
-from ..backbones._task import Floats
+from .._utils import Floats, final_step
 from . import _accuracy
 from ._arrangement import Judgements, merge_repeats
 from ._base import BackboneClassifier
@@ -123,7 +122,7 @@ class PairClassifier(BackboneClassifier):
         items, index = used_items(pairs.items, pairs.index)
         return self.decision_function(items)[index]
 
-    def _predict_pairs(self, pairs: Pairs) -> NDArray[np.float64]:
+    def _predict_pairs(self, pairs: Pairs) -> Floats:
         return (self._pair_scores(pairs) > 0).astype(np.float64)
 
     def _estimate(self, pairs: Pairs, y: Floats, weights: Floats) -> _accuracy.Estimate:

@@ -2,23 +2,14 @@
 
 from typing import Any
 
-from .._checks import Seed, check_choice, check_number
 from .._pairs import Pairs
-from ..backbones._task import Floats
-from ..objectives import (
-    MeanTeacher,
-    Objective,
-    PcompRisk,
-    PcompTeacherRisk,
-)
+from .._utils import Floats, Seed, check_choice, check_number
+from ..objectives import MeanTeacher, Objective, PcompRisk, PcompTeacherRisk
 from ._accuracy import Estimate, from_order
 from ._arrangement import Judgements, merge_repeats, winner_second
 from ._base import BackboneChoice
 from ._calibration import fit_ordered_offset, order_error
-from ._risk_classifier import (
-    CorrectionChoice,
-    RiskClassifier,
-)
+from ._risk_classifier import CorrectionChoice, RiskClassifier
 
 
 class PcompClassifier(RiskClassifier):

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from .._checks import check_choice, check_prior
-from ..backbones._task import Floats
+from .._utils import Floats, check_choice, check_prior
 from ..exceptions import PriorWarning
 
 _WIDE = 0.1

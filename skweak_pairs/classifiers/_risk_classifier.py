@@ -4,8 +4,7 @@ from abc import abstractmethod
 from copy import deepcopy
 from typing import Any, Literal
 
-from .._checks import check_choice, check_number
-from ..backbones._task import Floats
+from .._utils import Floats, check_choice, check_number
 from ..objectives import LOSSES, Correction, Loss, MatchingLoss, Objective
 from ._arrangement import Judgements, winners_in_turn
 from ._calibration import fit_scale_and_offset, unexplained

@@ -3,22 +3,15 @@
 import warnings
 from typing import Any
 
-from .._checks import Seed, check_choice
 from .._pairs import Pairs
-from ..backbones._task import Floats
+from .._utils import Floats, Seed, check_choice
 from ..exceptions import WeakFitWarning
-from ..objectives import (
-    MatchingLoss,
-    SconfRisk,
-)
+from ..objectives import MatchingLoss, SconfRisk
 from ..objectives._sconf import importance
 from ._accuracy import Estimate
 from ._base import BackboneChoice
 from ._pair_classifier import PriorChoice
-from ._risk_classifier import (
-    CorrectionChoice,
-    SimilarityRiskClassifier,
-)
+from ._risk_classifier import CorrectionChoice, SimilarityRiskClassifier
 
 
 class SconfClassifier(SimilarityRiskClassifier):

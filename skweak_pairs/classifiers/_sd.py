@@ -1,9 +1,7 @@
 """The SD classifier."""
 
-from .._checks import Seed
-from ..objectives import (
-    SconfRisk,
-)
+from .._utils import Seed
+from ..objectives import SconfRisk
 from ._base import BackboneChoice
 from ._pair_classifier import PriorChoice
 from ._risk_classifier import CorrectionChoice, SimilarityRiskClassifier

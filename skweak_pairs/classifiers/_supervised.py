@@ -8,9 +8,9 @@ from scipy.special import logit
 from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._checks import Seed
 from .._pairs import Pairs
-from ..backbones._task import Floats, Task
+from .._utils import Floats, Seed
+from ..backbones._task import Task
 from ..objectives import SupervisedRisk
 from ._base import BackboneChoice, BackboneClassifier
 from ._targets import check_weights

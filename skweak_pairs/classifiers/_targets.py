@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..backbones._task import Floats
+from .._utils import Floats
 
 _ROUNDING = 1e-6
 _RESCALE = "Convert ratings with skweak_pairs.signals.RatingScaler."

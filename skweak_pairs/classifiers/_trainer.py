@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from .._utils import Floats
 from ..backbones._base import Backbone
-from ..backbones._task import Criterion, Floats, Task
+from ..backbones._task import Criterion, Task
 from ..objectives import MatchingLoss, Objective
 from ._arrangement import Judgements
 from ._calibration import unexplained

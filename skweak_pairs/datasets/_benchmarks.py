@@ -5,11 +5,11 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.datasets import get_data_home
 from sklearn.utils import Bunch, check_consistent_length, column_or_1d
 
-from .._checks import Seed, check_choice, make_rng
+from .._utils import Mask, Seed, check_choice, make_rng
 from ._sources import download
 
 _EVEN = range(0, 10, 2)
@@ -170,7 +170,7 @@ def _check_task(name: str, protocol: str) -> None:
         )
 
 
-def _check_test_mask(is_test: ArrayLike | None, name: str) -> NDArray[np.bool_]:
+def _check_test_mask(is_test: ArrayLike | None, name: str) -> Mask:
     mask = np.asarray(is_test)
     if mask.ndim != 1 or set(mask.tolist()) != {False, True}:
         raise ValueError(
@@ -180,9 +180,7 @@ def _check_test_mask(is_test: ArrayLike | None, name: str) -> NDArray[np.bool_]:
     return mask.astype(bool)
 
 
-def _hold_out(
-    among: NDArray[np.bool_], share: float, rng: np.random.Generator
-) -> NDArray[np.bool_]:
+def _hold_out(among: Mask, share: float, rng: np.random.Generator) -> Mask:
     """Mark a random `share` of the rows marked in `among`, rounding up."""
     rows = rng.permutation(np.flatnonzero(among))
     held = np.zeros_like(among)

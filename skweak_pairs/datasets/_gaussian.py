@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from scipy.stats import multivariate_normal
 from sklearn.utils import Bunch, check_array
 
-from .._checks import Seed, check_choice, check_count, check_prior, make_rng
+from .._utils import Floats, Seed, check_choice, check_count, check_prior, make_rng
 
 # The mean and covariance of the positive class, then of the negative class.
 _SETUPS: dict[str, tuple[Any, Any]] = {
@@ -80,7 +80,7 @@ def make_gaussian_setup(
 
 def _draw(
     name: str, n_items: int, prior: float, rng: np.random.Generator
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+) -> tuple[Floats, NDArray[np.int64]]:
     y = (rng.permutation(n_items) < round(prior * n_items)).astype(np.int64)
     X = np.empty((n_items, 2))
     for label, (mean, covariance) in zip((1, 0), _SETUPS[name], strict=True):
@@ -91,7 +91,7 @@ def _draw(
     return X, y
 
 
-def _posterior(X: ArrayLike, *, name: str, prior: float) -> NDArray[np.float64]:
+def _posterior(X: ArrayLike, *, name: str, prior: float) -> Floats:
     points = check_array(X, dtype=np.float64)
     if points.shape[1] != 2:
         raise ValueError(f"X must have shape (n_items, 2), got {points.shape}.")

@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 from scipy.io import loadmat
 from sklearn.datasets import fetch_file, fetch_openml
 
+from .._utils import Mask
+
 # Items, their classes, and which of them form the publisher's test set, if any.
-Source = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_] | None]
+Source = tuple[NDArray[Any], NDArray[Any], Mask | None]
 
 _OPENML_IDS = {"letter": 6, "optdigits": 28, "pendigits": 32, "usps": 41082}
 

@@ -6,15 +6,15 @@ from math import isinf
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._cells import likeness, quote, read_cells
+from .._pairs import likeness, quote, read_cells
+from .._utils import Floats
 
 # Answers that pandas.read_csv takes for blanks unless told otherwise.
 _READ_AS_BLANK = {"none", "na", "n/a", "null"}
 
 
-def read_numbers(cells: list[Any]) -> NDArray[np.float64]:
+def read_numbers(cells: list[Any]) -> Floats:
     """Read numeric answers, typed as text or not, with NaN for blanks."""
     numbers = [np.nan if cell is None else likeness(cell) for cell in cells]
     wrong = [not isinstance(number, int | float) or isinf(number) for number in numbers]
@@ -42,7 +42,7 @@ def read_scale(scale: Any) -> list[Any]:
     return keys
 
 
-def place_on_scale(cells: list[Any], scale: Any) -> NDArray[np.float64]:
+def place_on_scale(cells: list[Any], scale: Any) -> Floats:
     """Place each answer between 0, the scale's start, and 1, its end."""
     keys = read_scale(scale)
     fix = (

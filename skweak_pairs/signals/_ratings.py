@@ -5,16 +5,15 @@ from collections import defaultdict
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._cells import likeness, quote, read_cells
-from .._checks import check_choice
+from .._pairs import likeness, quote, read_cells
+from .._utils import Floats, check_choice
 from ..exceptions import ConfidenceScaleWarning
 from ._answers import place_on_scale, read_numbers, read_scale
 
-Floats = NDArray[np.float64]
 Groups = dict[Any, list[int]]
 
 

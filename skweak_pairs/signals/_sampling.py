@@ -7,9 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_consistent_length
 
-from .._checks import Seed, check_choice, check_count, check_prior, make_rng
-from .._items import count_items
-from .._pairs import Pairs
+from .._pairs import Pairs, count_items
+from .._utils import (
+    Floats,
+    Mask,
+    Positions,
+    Seed,
+    check_choice,
+    check_count,
+    check_prior,
+    make_rng,
+)
 from ._labels import split_labels
 
 # The classes that a pair's first and second item can have, and those a kind keeps.
@@ -121,13 +129,13 @@ def sample_pairs(
     return Pairs(X, index)
 
 
-def _quotas(chances: NDArray[np.float64], n_pairs: int) -> NDArray[np.intp]:
+def _quotas(chances: Floats, n_pairs: int) -> NDArray[np.intp]:
     # Rounding the running total keeps each class's demand monotonic in n_pairs.
     totals = np.floor(chances.cumsum() / chances.sum() * n_pairs + 0.5)
     return np.diff(totals, prepend=0).astype(np.intp)
 
 
-def _most_pairs(chances: NDArray[np.float64], class_sizes: NDArray[np.intp]) -> int:
+def _most_pairs(chances: Floats, class_sizes: NDArray[np.intp]) -> int:
     def runs_out(n_pairs: int) -> bool:
         positives = _quotas(chances, n_pairs) @ _CLASS_PAIRS.sum(axis=1)
         return bool(np.any([2 * n_pairs - positives, positives] > class_sizes))
@@ -136,8 +144,8 @@ def _most_pairs(chances: NDArray[np.float64], class_sizes: NDArray[np.intp]) -> 
 
 
 def _choose(
-    n_members: int, slots: NDArray[np.bool_], replace: bool, rng: np.random.Generator
-) -> NDArray[np.intp]:
+    n_members: int, slots: Mask, replace: bool, rng: np.random.Generator
+) -> Positions:
     """Choose one of a class's members for each of the pairs' slots that it fills."""
     if not replace:
         return rng.choice(n_members, np.count_nonzero(slots), replace=False)

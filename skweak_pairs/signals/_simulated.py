@@ -9,9 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import Seed, check_prior, make_rng
 from .._pairs import Pairs
-from .._unwrap import final_step
+from .._utils import Seed, check_prior, final_step, make_rng
 from ..classifiers import orient
 from ..exceptions import PriorWarning
 from ._confidence import ConfidenceDifference, SimilarityConfidence, TeacherSignal

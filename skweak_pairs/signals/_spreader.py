@@ -3,13 +3,13 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_number
+from .._utils import Floats, check_number
 
 _SMOOTHING = np.exp(-10)
 _GRID_POINTS = 4096
@@ -74,7 +74,7 @@ class PosteriorSpreader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         self.log_range_ = (float(doubt.min()), float(doubt.max()))
         return self
 
-    def transform(self, X: ArrayLike) -> NDArray[np.float64]:
+    def transform(self, X: ArrayLike) -> Floats:
         """Rescale posteriors.
 
         Parameters
@@ -97,7 +97,7 @@ class PosteriorSpreader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         return np.where(posteriors <= 0.5, doubt, 1 - doubt)
 
 
-def _check_posteriors(X: ArrayLike) -> NDArray[np.float64]:
+def _check_posteriors(X: ArrayLike) -> Floats:
     posteriors = check_array(X, ensure_2d=False, dtype=np.float64, input_name="X")
     if posteriors.ndim != 1:
         raise ValueError(
@@ -112,11 +112,11 @@ def _check_posteriors(X: ArrayLike) -> NDArray[np.float64]:
     return posteriors
 
 
-def _log_doubt(posteriors: NDArray[np.float64]) -> NDArray[np.float64]:
+def _log_doubt(posteriors: Floats) -> Floats:
     return np.log(np.minimum(posteriors, 1 - posteriors) + _SMOOTHING)
 
 
-def _relative_density(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _relative_density(values: Floats) -> Floats:
     """Estimate each value's kernel density, up to a factor, by Scott's bandwidth."""
     span = np.ptp(values)
     if span == 0:

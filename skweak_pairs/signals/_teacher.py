@@ -11,8 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from .._items import is_frame
-from .._pairs import item_rank
+from .._pairs import is_frame, item_rank
 
 
 def default_teacher(items: Any) -> Pipeline:

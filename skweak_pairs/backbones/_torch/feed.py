@@ -8,10 +8,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from ..._items import blocks
+from ..._pairs import blocks
+from ..._utils import Floats
 from .._images import channel_axis
 from .._scaling import measure_channels, measure_columns
-from .._task import Floats, Task
+from .._task import Task
 
 
 @dataclass(frozen=True)

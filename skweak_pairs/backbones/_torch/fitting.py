@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..._items import slices
+from ..._pairs import slices
+from ..._utils import Floats
 from .._networks import Network
-from .._task import Floats, Task
+from .._task import Task
 from .averaging import MovingAverage
 from .batches import ShuffledBatches
 from .callbacks import KeepBest, Progress, automatic_patience

@@ -12,7 +12,7 @@ from skorch.callbacks import EarlyStopping, EpochTimer
 from skorch.utils import TeeGenerator
 from torch import Tensor
 
-from ...objectives import Objective
+from ...objectives._base import Objective
 from .averaging import MovingAverage
 from .batches import Batch, ShuffledBatches
 

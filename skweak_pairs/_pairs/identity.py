@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from ._items import blocks
+from .._utils import Positions
+from .items import blocks
 
 
-def identify(items: Any, index: NDArray[np.intp]) -> NDArray[np.intp]:
+def identify(items: Any, index: Positions) -> Positions:
     """Rewrite `index` so that equal rows of an array or CSR matrix share a position."""
     positions, inverse = np.unique(index, return_inverse=True)
     first_seen: dict[Hashable, int] = {}
@@ -19,7 +19,7 @@ def identify(items: Any, index: NDArray[np.intp]) -> NDArray[np.intp]:
     return canonical[inverse].reshape(index.shape)
 
 
-def _row_keys(items: Any, positions: NDArray[np.intp]) -> Iterator[Hashable]:
+def _row_keys(items: Any, positions: Positions) -> Iterator[Hashable]:
     # Hashes stand in for the rows, which may not fit in memory.
     if sparse.issparse(items):
         rows = items[positions]

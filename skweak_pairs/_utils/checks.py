@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.utils import check_scalar
 
-Seed = int | np.random.RandomState | np.random.Generator | None
+from .aliases import Seed
 
 
 def check_number(

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from ._items import count_items, is_frame, take_items
-from ._join import join_by_id
+from .._utils import Positions
+from .items import count_items, is_frame, take_items
+from .join import join_by_id
 
 
 class Pairs:
@@ -133,7 +134,7 @@ def _selects_all(key: Any) -> bool:
     return key is Ellipsis or (isinstance(key, slice) and key == slice(None))
 
 
-def _check_index(index: ArrayLike, n_items: int) -> NDArray[np.intp]:
+def _check_index(index: ArrayLike, n_items: int) -> Positions:
     positions = np.asarray(index)
     if positions.dtype == object:
         # pandas' nullable integers arrive as objects.
@@ -218,7 +219,7 @@ def as_pairs(X: Any) -> Pairs:
     return Pairs(items, np.arange(len(items)).reshape(-1, 2))
 
 
-def used_items(items: Any, index: NDArray[np.intp]) -> tuple[Any, NDArray[np.intp]]:
+def used_items(items: Any, index: Positions) -> tuple[Any, Positions]:
     """Drop the items that `index` does not name, and renumber it."""
     used = np.zeros(count_items(items), dtype=bool)
     used[index] = True

@@ -6,10 +6,10 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._cells import likeness, quote, read_cells
-from ._items import is_frame
+from .._utils import Positions
+from .cells import likeness, quote, read_cells
+from .items import is_frame
 
 # From here on, neighbouring integers are the same float.
 _LARGEST_EXACT_FLOAT = 2.0**53
@@ -17,7 +17,7 @@ _LARGEST_EXACT_FLOAT = 2.0**53
 
 def join_by_id(
     items: Any, comparisons: Any, first: Hashable, second: Hashable, id: Hashable | None
-) -> tuple[Any, NDArray[np.intp]]:
+) -> tuple[Any, Positions]:
     """Return the items without their id column, and the positions of each pair."""
     if not is_frame(comparisons):
         raise TypeError(
@@ -90,7 +90,7 @@ def _positions(ids: list[Any], where: str) -> dict[Any, int]:
 
 def _look_up(
     cells: list[Any], name: Hashable, positions: dict[Any, int], where: str
-) -> NDArray[np.intp]:
+) -> Positions:
     column = f"column {name!r} of comparisons"
     if None in cells:
         raise ValueError(

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from math import prod
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing
+
+from .._utils import Positions
 
 # Small enough to stay in the cache, large enough for BLAS to thread.
 _BLOCK_VALUES = 2**19
@@ -23,7 +23,7 @@ def count_items(items: Any) -> int:
     return int(items.shape[0]) if hasattr(items, "shape") else len(items)
 
 
-def take_items(items: Any, positions: NDArray[np.intp]) -> Any:
+def take_items(items: Any, positions: Positions) -> Any:
     """Select rows by position, keeping the kind of container."""
     if sparse.issparse(items):
         items = items.tocsr()

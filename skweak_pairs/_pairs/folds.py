@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-Rows = NDArray[np.intp]
+from .._utils import Floats, Mask, Positions
 
 
 def deal_items(
-    index: NDArray[np.intp], shares: Sequence[float], rng: np.random.Generator
-) -> NDArray[np.intp]:
+    index: Positions, shares: Sequence[float], rng: np.random.Generator
+) -> Positions:
     """Give the fold of each entry of `index`; an item has one fold wherever it is.
 
     A group of pairs linked by shared items goes to one fold, unless it is too large
@@ -31,7 +30,7 @@ def deal_items(
     first_row = first_entry // index.shape[1]
     n_brought = np.bincount(first_row, minlength=len(index))
 
-    def deal(cut: NDArray[np.bool_]) -> NDArray[np.intp]:
+    def deal(cut: Mask) -> Positions:
         # The pairs of a cut group are dealt singly, and count by the items they bring.
         loads = np.ones(len(index))
         if cut.any():
@@ -48,18 +47,18 @@ def deal_items(
     return item_folds[index]
 
 
-def split_off(folds: NDArray[np.intp], fold: int) -> tuple[Rows, Rows]:
+def split_off(folds: Positions, fold: int) -> tuple[Positions, Positions]:
     """Give the rows wholly outside and wholly inside one fold."""
     inside = folds == fold
     return np.flatnonzero(~inside.any(axis=1)), np.flatnonzero(inside.all(axis=1))
 
 
 def _deal_groups(
-    groups: NDArray[np.intp],
-    loads: NDArray[np.float64],
+    groups: Positions,
+    loads: Floats,
     shares: Sequence[float],
     rng: np.random.Generator,
-) -> NDArray[np.intp]:
+) -> Positions:
     _, first_row, inverse = np.unique(groups, return_index=True, return_inverse=True)
     sizes = np.bincount(inverse, loads)
     room = np.array(shares) * len(groups)

@@ -1,0 +1,7 @@
+"""Small helpers that know nothing of pairs, and that any layer may import."""
+
+from .aliases import Floats, Mask, Positions, Seed
+from .checks import check_choice, check_count, check_number, check_prior, make_rng
+from .extras import require
+from .threads import one_blas_thread
+from .unwrap import final_input, final_step
