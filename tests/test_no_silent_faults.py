@@ -177,7 +177,7 @@ def test_fits_in_threads_agree_and_leave_the_global_generator_alone():
 
 def test_overlapping_fits_put_the_global_generator_back():
     torch = need_torch()
-    from skweak_pairs.backbones._torch.hardware import seeded
+    from skweak_pairs.backbones._networks.hardware import seeded
 
     before = torch.get_rng_state()
     fits = [seeded(seed, torch.device("cpu")) for seed in (1, 2)]

@@ -10,10 +10,16 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
-from .._pairs import as_array, is_frame, item_rank
+from .._pairs import (
+    as_array,
+    column_as_floats,
+    frame_columns,
+    is_frame,
+    is_numeric,
+    item_rank,
+)
 from .._utils import Floats
-from ._columns import column_as_floats, frame_columns, is_numeric
-from ._task import Task
+from ._problem import Task
 
 _ENCODE = (
     "Turn them into numbers first: put Pairwise(TfidfVectorizer()), Pairwise("

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from .._pairs import Pairs
 from .._utils import Floats, Seed
-from ..backbones._task import Task
+from ..backbones._problem import Task
 from ..objectives import SupervisedRisk
 from ._base import BackboneChoice, BackboneClassifier
 from ._targets import check_weights

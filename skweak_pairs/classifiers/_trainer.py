@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from .._utils import Floats
 from ..backbones._base import Backbone
-from ..backbones._task import Criterion, Task
+from ..backbones._problem import Criterion, Task
 from ..objectives import MatchingLoss, Objective
 from ._arrangement import Judgements
 from ._calibration import unexplained

@@ -29,7 +29,7 @@ def narrow_resnet(backbone, shape):
     """Build a ResNet of the real layers, but of a few kilobytes instead of 45 MB."""
     from torch import nn
 
-    from skweak_pairs.backbones._torch.modules import ResidualBlock, ScoreHead
+    from skweak_pairs.backbones._networks.modules import ResidualBlock, ScoreHead
 
     blocks = ResidualBlock(3, 4, 2), ResidualBlock(4, 4, 1)
     return nn.Sequential(*blocks, nn.AdaptiveAvgPool2d(1), nn.Flatten(), ScoreHead(4))

@@ -7,15 +7,15 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._utils import Floats, check_count, check_number
-from ._anchoring import follow_sample
-from ._base import Backbone, as_matrix
-from ._design import Design
-from ._lbfgs import Solution, minimise
-from ._linear_problem import LinearProblem
-from ._penalty import choose_penalty
-from ._scaling import measure_columns
-from ._task import Task
+from ..._utils import Floats, check_count, check_number
+from .._base import Backbone, as_matrix
+from .._problem import Task
+from .._scaling import measure_columns
+from .design import Design
+from .lbfgs import Solution, minimise
+from .penalty import choose_penalty
+from .problem import LinearProblem
+from .surrogate import follow_sample
 
 # Kinks are rounded ever more tightly, each solution starting the next.
 _WIDTHS = (1e-1, 1e-2, 1e-3)

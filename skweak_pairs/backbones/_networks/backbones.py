@@ -1,86 +1,14 @@
 """The network backbones: descriptions that need torch only once they are fitted."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from copy import deepcopy
 from math import prod
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from .._utils import Floats, check_choice, check_count, check_number, require
-from ._base import Backbone
-from ._images import channels_first
-from ._task import Task
-
-Patience = int | Literal["auto"]
-
-
-class Network(Backbone):
-    """What all networks share: Adam on shuffled batches, through skorch."""
-
-    max_epochs: int
-    batch_size: int
-    learning_rate: float
-    weight_decay: float
-    early_stopping: bool
-    validation_fraction: float
-    patience: Patience
-    refit: bool | Literal["auto"]
-    normalize: bool
-    device: Any
-    precision: str
-    compile: bool
-    callbacks: Sequence[Any] | None
-
-    # Whether the module takes images as (channels, height, width), however they came.
-    _takes_channels_first = True
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        for name in self._get_param_names():
-            setattr(self, name, arguments[name])
-
-    @abstractmethod
-    def _build(self, shape: tuple[int, ...]) -> Any:
-        """Make a new module for items of this shape."""
-
-    def _check_params(self) -> None:
-        require("torch", "torch")
-        require("skorch", "torch")
-        from ._torch.callbacks import check_callbacks
-        from ._torch.hardware import training_device
-
-        check_count(self.max_epochs, "max_epochs")
-        check_count(self.batch_size, "batch_size")
-        check_number(self.learning_rate, "learning_rate", closed="neither")
-        check_number(self.weight_decay, "weight_decay")
-        check_number(
-            self.validation_fraction, "validation_fraction", 0, 1, closed="neither"
-        )
-        if self.patience != "auto":
-            check_count(self.patience, "patience")
-        check_choice(self.refit, "refit", ["auto", True, False])
-        check_choice(self.precision, "precision", ["auto", "float32", "bfloat16"])
-        for name in ("early_stopping", "normalize", "compile"):
-            check_choice(getattr(self, name), name, [True, False])
-        check_callbacks(self.callbacks)
-        training_device(self.device)
-
-    def _fit(self, task: Task) -> Self:
-        from ._torch.feed import Preparation
-        from ._torch.fitting import fit_network
-
-        self._preparation = Preparation.measure(
-            task, self.normalize, self._takes_channels_first
-        )
-        self.module_, self.history_, self.best_epoch_, self.validation_loss_ = (
-            fit_network(self, task)
-        )
-        self.n_iter_ = len(self.history_)
-        return self
-
-    def _scores(self, items: Any) -> Floats:
-        from ._torch.fitting import score_items
-
-        return score_items(self, items)
+from ..._utils import check_choice, check_count, require
+from .._images import channels_first
+from .base import Network
+from .settings import Patience
 
 
 class MLP(Network):
@@ -189,7 +117,7 @@ class MLP(Network):
         check_choice(self.batch_norm, "batch_norm", [True, False])
 
     def _build(self, shape: tuple[int, ...]) -> Any:
-        from ._torch.modules import perceptron
+        from .modules import perceptron
 
         return perceptron(prod(shape), self._widths(), self.batch_norm)
 
@@ -262,7 +190,7 @@ class ResNet(Network):
         return array
 
     def _build(self, shape: tuple[int, ...]) -> Any:
-        from ._torch.modules import residual_network
+        from .modules import residual_network
 
         return residual_network(channels_first(shape), self.depth)
 

@@ -5,12 +5,12 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from .._pairs import is_frame
-from .._utils import Floats, check_choice, check_count, check_number, require
-from ._base import Backbone, as_matrix, numeric_items
-from ._boosting import boost
-from ._categories import encode_frame, find_categories
-from ._task import Task
+from ..._pairs import is_frame
+from ..._utils import Floats, check_choice, check_count, check_number, require
+from .._base import Backbone, as_matrix, numeric_items
+from .._problem import Task
+from .boosting import boost
+from .categories import encode_frame, find_categories
 
 
 class BoostedTrees(Backbone):

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._task import Task
-from .feed import Feed
+from .._problem import Task
+from .loader import Feed
 
 
 class Batch(NamedTuple):

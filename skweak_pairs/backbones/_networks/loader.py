@@ -11,8 +11,8 @@ from torch import Tensor
 from ..._pairs import blocks
 from ..._utils import Floats
 from .._images import channel_axis
+from .._problem import Task
 from .._scaling import measure_channels, measure_columns
-from .._task import Task
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import OneHotEncoder
 from tqdm.auto import trange
 
-from .._utils import Floats
-from ._base import as_matrix
-from ._linear import Linear
-from ._task import Task
+from ..._utils import Floats
+from .._base import as_matrix
+from .._linear import Linear
+from .._problem import Task
 
 _FIXED = {
     "objective": "none",

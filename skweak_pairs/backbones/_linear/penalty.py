@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._utils import Floats
-from ._design import Design
-from ._linear_problem import LinearProblem
-from ._task import Task
+from ..._utils import Floats
+from .._problem import Task
+from .design import Design
+from .problem import LinearProblem
 
 _PENALTIES = 10.0 ** np.arange(1, -7.1, -0.5)
 _N_FOLDS = 5

@@ -1,4 +1,4 @@
-"""The built-in networks. Pickled models name these classes, so they must not move."""
+"""The built-in networks."""
 
 from collections.abc import Sequence
 

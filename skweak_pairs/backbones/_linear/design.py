@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._pairs import blocks, slices
-from .._utils import Floats
+from ..._pairs import blocks, slices
+from ..._utils import Floats
 
 _SMALL = 2**21
 # Long enough for BLAS to thread well, short enough for float32 sums to stay accurate.

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from .._pairs import slices
-from .._utils import Floats, one_blas_thread
-from ..objectives._base import Objective
-from ._design import Design
-from ._lbfgs import Solution, Transform, minimise
-from ._task import Task
+from ..._pairs import slices
+from ..._utils import Floats, one_blas_thread
+from ...objectives._base import Objective
+from .._problem import Task
+from .design import Design
+from .lbfgs import Solution, Transform, minimise
 
 # Above this many parameters, a full Hessian costs more than the steps that it saves.
 _NARROW = 1000

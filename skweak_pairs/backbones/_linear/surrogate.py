@@ -8,9 +8,9 @@ costs one pass.
 
 from dataclasses import dataclass
 
-from .._utils import Floats
-from ..objectives._base import Objective
-from ._linear_problem import LinearProblem
+from ..._utils import Floats
+from ...objectives._base import Objective
+from .problem import LinearProblem
 
 _MAX_ROUNDS = 12
 _TETHER = 0.02

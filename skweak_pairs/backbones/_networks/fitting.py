@@ -1,4 +1,4 @@
-"""Fitting and running the network that a backbone describes."""
+"""Fitting and running the network that some settings describe."""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -10,12 +10,10 @@ from torch import nn
 
 from ..._pairs import slices
 from ..._utils import Floats
-from .._networks import Network
-from .._task import Task
+from .._problem import Task
 from .averaging import MovingAverage
 from .batches import ShuffledBatches
 from .callbacks import KeepBest, Progress, automatic_patience
-from .feed import Feed
 from .hardware import (
     GENERATOR_LOCK,
     explaining_memory,
@@ -24,7 +22,9 @@ from .hardware import (
     training_device,
     uses_bfloat16,
 )
+from .loader import Feed, Preparation
 from .net import PairNet, Plan, item_scores
+from .settings import Settings
 
 _AVERAGE_DECAY = 0.999
 _FEW_PAIRS = 10_000
@@ -33,62 +33,69 @@ _WORTH_LONG_EPOCHS = 0.003
 
 
 def fit_network(
-    backbone: Network, task: Task
+    settings: Settings, build: Callable[[], Any], preparation: Preparation, task: Task
 ) -> tuple[nn.Module, Any, int, float | None]:
     """Give the trained module on the CPU, its history, best epoch and held-out loss."""
-    device = training_device(backbone.device)
+    device = training_device(settings.device)
     with (
-        explaining_memory(backbone.batch_size),
+        explaining_memory(settings.batch_size),
         torch.inference_mode(False),
         torch.enable_grad(),
     ):
-        feed = Feed(task.items, backbone._preparation, device, reused=True)
+        feed = Feed(task.items, preparation, device, reused=True)
         train, held_out = task, None
-        if backbone.early_stopping:
-            train, held_out = task.holdout(backbone.validation_fraction)
-        module, history, best = _train(backbone, train, held_out, feed, device)
-        if best and _refits(backbone, task):
-            module, _, _ = _train(backbone, task, None, feed, device, best.epoch_)
+        if settings.early_stopping:
+            train, held_out = task.holdout(settings.validation_fraction)
+        module, history, best = _train(settings, build, train, held_out, feed, device)
+        if best and _refits(settings, task):
+            module, _, _ = _train(
+                settings, build, task, None, feed, device, best.epoch_
+            )
     module.zero_grad()
     epoch, loss = (best.epoch_, best.loss_) if best else (len(history), None)
     return module.cpu().eval(), history, epoch, loss
 
 
-def _refits(backbone: Network, task: Task) -> bool:
-    if backbone.refit != "auto":
-        return backbone.refit
+def _refits(settings: Settings, task: Task) -> bool:
+    if settings.refit != "auto":
+        return settings.refit
     # A callback may watch the held-out loss, which a refit lacks.
-    is_safe = task.objective.overfits_gently and not backbone.callbacks
+    is_safe = task.objective.overfits_gently and not settings.callbacks
     return is_safe and len(task) < _FEW_PAIRS
 
 
-def _stopping_rule(backbone: Network, n_rows: int, n_batches: int) -> KeepBest:
-    if backbone.patience != "auto":
-        return KeepBest(backbone.patience)
+def _stopping_rule(settings: Settings, n_rows: int, n_batches: int) -> KeepBest:
+    if settings.patience != "auto":
+        return KeepBest(settings.patience)
     least_gain = _WORTH_LONG_EPOCHS if n_rows >= _FEW_PAIRS else 0.0
     return KeepBest(automatic_patience(n_batches), least_gain)
 
 
-def score_items(backbone: Network, items: Any) -> Floats:
+def score_items(
+    settings: Settings, module: nn.Module, preparation: Preparation, items: Any
+) -> Floats:
     """Score items in batches, in float32."""
-    device = prediction_device(backbone.device)
-    module = backbone.module_
-    with explaining_memory(backbone.batch_size):
+    device = prediction_device(settings.device)
+    with explaining_memory(settings.batch_size):
         if device.type != "cpu":
             module = deepcopy(module).to(device)
-        feed = Feed(items, backbone._preparation, device, reused=False)
+        feed = Feed(items, preparation, device, reused=False)
         positions = np.arange(items.shape[0])
-        return _score_positions(module, feed, positions, backbone.batch_size)
+        return _score_positions(module, feed, positions, settings.batch_size)
 
 
 def _new_module(
-    backbone: Network, task: Task, feed: Feed, device: torch.device
+    settings: Settings,
+    build: Callable[[], Any],
+    task: Task,
+    feed: Feed,
+    device: torch.device,
 ) -> nn.Module:
     with GENERATOR_LOCK, seeded(task.seed, device):
-        module = _trainable(backbone._build(task.items.shape[1:]))
+        module = _trainable(build())
         module.to(device, torch.float32)
         # Gives lazy layers their shapes, and finds a wrong output early.
-        _score_positions(module, feed, task.index[:2].ravel(), backbone.batch_size)
+        _score_positions(module, feed, task.index[:2].ravel(), settings.batch_size)
     return module
 
 
@@ -106,19 +113,20 @@ def _trainable(module: Any) -> nn.Module:
 
 
 def _train(
-    backbone: Network,
+    settings: Settings,
+    build: Callable[[], Any],
     task: Task,
     held_out: Task | None,
     feed: Feed,
     device: torch.device,
     refit_epochs: int | None = None,
 ) -> tuple[nn.Module, Any, KeepBest | None]:
-    module = _new_module(backbone, task, feed, device)
-    batches = ShuffledBatches(task, feed, backbone.batch_size, device)
+    module = _new_module(settings, build, task, feed, device)
+    batches = ShuffledBatches(task, feed, settings.batch_size, device)
 
-    callbacks, best = deepcopy(list(backbone.callbacks or [])), None
+    callbacks, best = deepcopy(list(settings.callbacks or [])), None
     if held_out:
-        best = _stopping_rule(backbone, len(task), len(batches))
+        best = _stopping_rule(settings, len(task), len(batches))
         callbacks.insert(0, best)
     if task.verbose:
         callbacks.append(Progress(len(batches)))
@@ -127,11 +135,11 @@ def _train(
         module,
         criterion=nn.Identity,  # the objective brings its own gradient
         optimizer=torch.optim.Adam,
-        optimizer__weight_decay=backbone.weight_decay,
+        optimizer__weight_decay=settings.weight_decay,
         optimizer__fused=True,
-        lr=backbone.learning_rate,
-        max_epochs=refit_epochs or backbone.max_epochs,
-        batch_size=backbone.batch_size,
+        lr=settings.learning_rate,
+        max_epochs=refit_epochs or settings.max_epochs,
+        batch_size=settings.batch_size,
         callbacks=callbacks,
         device=device,
         verbose=task.verbose,
@@ -141,13 +149,13 @@ def _train(
     plan = Plan(
         objective=task.objective,
         batches=batches,
-        forward=torch.compile(module, mode=mode) if backbone.compile else module,
-        bfloat16=uses_bfloat16(backbone.precision, device),
+        forward=torch.compile(module, mode=mode) if settings.compile else module,
+        bfloat16=uses_bfloat16(settings.precision, device),
         teacher=MovingAverage(module, pull.decay) if pull else None,
         average=MovingAverage(module, _AVERAGE_DECAY)
         if held_out or refit_epochs
         else None,
-        validate=_validator(module, held_out, feed, backbone) if held_out else None,
+        validate=_validator(module, held_out, feed, settings) if held_out else None,
     )
     with seeded(task.seed + 1, device):
         net.run(plan)
@@ -159,14 +167,14 @@ def _train(
 
 
 def _validator(
-    module: nn.Module, held_out: Task, feed: Feed, backbone: Network
+    module: nn.Module, held_out: Task, feed: Feed, settings: Settings
 ) -> Callable[[], float]:
     positions = np.unique(held_out.index)
     scores = np.zeros(held_out.items.shape[0])
 
     def validate() -> float:
         scores[positions] = _score_positions(
-            module, feed, positions, backbone.batch_size
+            module, feed, positions, settings.batch_size
         )
         return held_out.judge(scores) if np.isfinite(scores).all() else np.nan
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from .._utils import Floats
+from ..._utils import Floats
 
 Function = Callable[[Floats], tuple[float, Floats]]
 Transform = Callable[[Floats], Floats]

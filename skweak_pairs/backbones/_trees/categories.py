@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._utils import Floats
-from ._columns import column_as_floats, column_values, frame_columns, is_numeric
+from ..._pairs import column_as_floats, column_values, frame_columns, is_numeric
+from ..._utils import Floats
 
 Categories = dict[int, dict[Any, int]]
 

@@ -1,0 +1,3 @@
+"""The linear backbone and its solver."""
+
+from .backbone import Linear

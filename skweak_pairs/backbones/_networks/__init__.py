@@ -1,0 +1,3 @@
+"""Networks. Only `base` and `backbones` can be imported without torch."""
+
+from .backbones import MLP, ResNet, TorchModule

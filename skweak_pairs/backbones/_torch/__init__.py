@@ -1,1 +1,0 @@
-"""Everything that imports torch. Nothing imports this until a network is used."""

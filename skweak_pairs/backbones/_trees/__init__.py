@@ -1,0 +1,3 @@
+"""Boosted trees. LightGBM is imported only when they are fitted."""
+
+from .backbone import BoostedTrees
