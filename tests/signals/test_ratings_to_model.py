@@ -15,7 +15,7 @@ from skweak_pairs.signals import RatingScaler
 
 pd = pytest.importorskip("pandas")
 
-MANUAL = Path(__file__).parents[1] / "docs" / "collecting.rst"
+MANUAL = Path(__file__).parents[2] / "docs" / "collecting.rst"
 
 
 @pytest.mark.filterwarnings("error::skweak_pairs.exceptions.WeakFitWarning")
