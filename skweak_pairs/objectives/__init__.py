@@ -3,7 +3,7 @@
 This subpackage is internal, and may change between releases.
 """
 
-from ._base import MeanTeacher, Objective
+from ._base import MeanTeacher, Objective, SolverHints
 from ._confdiff import ConfDiffRisk
 from ._corrections import Correction
 from ._crcr import CRCRRisk
@@ -25,5 +25,6 @@ __all__ = [
     "PcompRisk",
     "PcompTeacherRisk",
     "SconfRisk",
+    "SolverHints",
     "SupervisedRisk",
 ]

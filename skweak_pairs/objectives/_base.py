@@ -1,27 +1,42 @@
 """The interface between objectives and backbones."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from array_api_compat import array_namespace
-
-from ._losses import sigmoid
 
 Array = Any  # a NumPy array or a torch tensor
 
 _RAMP_STEPS = 1000
 
 
+def sigmoid(scores: Array) -> Array:
+    """Turn scores into posteriors."""
+    # tanh cannot overflow, and saturates exactly, so no gradient is ever denormal.
+    return 0.5 + 0.5 * array_namespace(scores).tanh(0.5 * scores)
+
+
+def never_zero(total: Array) -> Array:
+    """Guard a divisor that is zero when a batch has no row of some kind."""
+    return total + (total == 0)
+
+
+def _logistic_hessian(scores: Array) -> Array:
+    posterior = sigmoid(scores)
+    return posterior * (1 - posterior) + 0.05
+
+
 @dataclass(frozen=True)
 class MeanTeacher:
-    """A pull towards the scores of a moving average of the model."""
+    """A consistency penalty towards the scores of a moving average of the model."""
 
     decay: float
     weight: float
 
-    def eased_in(self, step: int) -> Self:
-        """Weaken the pull over the first steps, when it would only brake learning."""
+    def ramped_up(self, step: int) -> Self:
+        """Weaken it over the first steps, when it would only slow learning."""
         return replace(self, weight=self.weight * min(step / _RAMP_STEPS, 1) ** 2)
 
     def __call__(
@@ -32,6 +47,22 @@ class MeanTeacher:
         gap = scores - teacher_scores
         share = weights[:, None] * (self.weight / (xp.sum(weights) * gap.shape[1]))
         return xp.sum(share * gap * gap), 2 * share * gap
+
+
+@dataclass(frozen=True)
+class SolverHints:
+    """How best to minimise an objective, apart from what it is."""
+
+    # A positive approximation of one item's second derivative, for boosting.
+    hessian: Callable[[Array], Array] = _logistic_hessian
+    # An objective without plateaus, from whose solution the linear solver starts.
+    warm_start: "Objective | None" = None
+    # Whether all-zero scores are a saddle point, which a solver must start away from.
+    saddle_at_zero: bool = False
+    # Whether a number of epochs that suited one run is safe for another.
+    safe_to_refit: bool = False
+    # For solvers that train in steps. At convergence it vanishes.
+    mean_teacher: MeanTeacher | None = None
 
 
 class Objective(ABC):
@@ -60,38 +91,14 @@ class Objective(ABC):
         sums = self.sums(scores, y, weights)
         return self.value(sums), self.gradient(scores, y, weights, sums)
 
-    def curvature(self, scores: Array) -> Array:
-        """Give a positive stand-in for one item's second derivative, for boosting."""
-        posterior = sigmoid(scores)
-        return posterior * (1 - posterior) + 0.05
-
     def smoothed(self, width: float, risk_width: float | None = None) -> Self:
-        """Round the kinks in a row's scores over `width`.
+        """Replace each absolute value of a row's scores by Huber's, of this `width`.
 
-        Those in a partial risk are rounded over `risk_width`, by default a tenth of it.
+        Those of a partial risk get `risk_width`, by default a tenth of it.
         """
         return self
 
-    def stepping_stone(self) -> "Objective | None":
-        """Give an easier objective to solve first, if this one has plateaus."""
-        return None
-
     @property
-    def overfits_gently(self) -> bool:
-        """Whether a number of steps that suited one run is safe for another."""
-        return False
-
-    @property
-    def saddle_at_zero(self) -> bool:
-        """Whether all-zero scores are a saddle, which a solver must start off."""
-        return False
-
-    @property
-    def mean_teacher(self) -> MeanTeacher | None:
-        """A term that a backbone which trains in steps adds to the objective."""
-        return None
-
-
-def never_zero(total: Array) -> Array:
-    """Guard a divisor that is zero when a batch has no row of some kind."""
-    return total + (total == 0)
+    def hints(self) -> SolverHints:
+        """Advice to the solvers, which most objectives need not give."""
+        return SolverHints()

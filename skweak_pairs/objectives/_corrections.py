@@ -1,4 +1,4 @@
-"""Risk corrections, and the rounded absolute value that they share with CRCR."""
+"""Risk corrections, and the smoothed absolute value that they share with CRCR."""
 
 from dataclasses import dataclass
 
@@ -7,17 +7,17 @@ from array_api_compat import array_namespace
 from ._base import Array
 
 
-def rounded_sign(values: Array, width: float) -> Array:
-    """Differentiate `rounded_abs`."""
+def huber_slope(values: Array, width: float) -> Array:
+    """Differentiate `huber`."""
     xp = array_namespace(values)
     if not width:
         return xp.sign(values)
     return xp.where(xp.abs(values) < width, values / width, xp.sign(values))
 
 
-def rounded_abs(values: Array, width: float) -> Array:
-    """Give the absolute value, with a parabola within `width` of zero (Huber's)."""
-    sign = rounded_sign(values, width)
+def huber(values: Array, width: float) -> Array:
+    """Give the absolute value, with a parabola within `width` of zero."""
+    sign = huber_slope(values, width)
     return sign * (values - (0.5 * width) * sign)
 
 
@@ -25,7 +25,7 @@ def rounded_abs(values: Array, width: float) -> Array:
 class Correction:
     """The identity above zero, and `slope` times the absolute value below.
 
-    A slope of 0 is ReLU, 1 is the absolute value, and -1 is no correction. Rounding
+    A slope of 0 is ReLU, 1 is the absolute value, and -1 is no correction. Smoothing
     lies wholly below zero, so it changes nothing while the risk is positive.
     """
 
@@ -34,11 +34,11 @@ class Correction:
 
     def value(self, risks: Array) -> Array:
         """Correct each partial risk."""
-        return risks + (1 + self.slope) * rounded_abs(_below_zero(risks), self.width)
+        return risks + (1 + self.slope) * huber(_below_zero(risks), self.width)
 
     def derivative(self, risks: Array) -> Array:
         """Differentiate `value`."""
-        return 1 + (1 + self.slope) * rounded_sign(_below_zero(risks), self.width)
+        return 1 + (1 + self.slope) * huber_slope(_below_zero(risks), self.width)
 
 
 def _below_zero(risks: Array) -> Array:

@@ -1,13 +1,13 @@
 """The CRCR risk (Dai et al., 2025, Eq. 8 and 10)."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from array_api_compat import array_namespace
 
-from ._base import Array, Objective, never_zero
+from ._base import Array, Objective, SolverHints, never_zero
 from ._confdiff import ConfDiffRisk
-from ._corrections import rounded_abs, rounded_sign
+from ._corrections import huber, huber_slope
 
 
 def above_theta(differences: Array, theta: float) -> Array:
@@ -18,7 +18,7 @@ def above_theta(differences: Array, theta: float) -> Array:
 
 @dataclass(frozen=True)
 class CRCRRisk(Objective):
-    """ConfDiff on the pairs above `theta`, and a pull to equal scores on the rest."""
+    """ConfDiff on the pairs above `theta`, and a strength to equal scores on the rest."""
 
     risk: ConfDiffRisk
     alpha: float
@@ -29,29 +29,30 @@ class CRCRRisk(Objective):
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give ConfDiff's sums, then the other pairs' weight and total gap."""
         xp = array_namespace(scores)
-        strong, weak, pull = self._split(y, weights)
-        gaps = rounded_abs(scores[:, 1] - scores[:, 0], self.width)
-        consistency = xp.stack([xp.sum(weak), xp.sum(pull * gaps)])
+        strong, weak, strength = self._split(y, weights)
+        gaps = huber(scores[:, 1] - scores[:, 0], self.width)
+        consistency = xp.stack([xp.sum(weak), xp.sum(strength * gaps)])
         return xp.concat([self.risk.sums(scores, y, strong), consistency])
 
     def value(self, sums: Array) -> Array:
         return self.risk.value(sums[:-2]) + self.alpha * sums[-1] / never_zero(sums[-2])
 
     def gradient(self, scores: Array, y: Array, weights: Array, sums: Array) -> Array:
-        strong, _, pull = self._split(y, weights)
+        strong, _, strength = self._split(y, weights)
         gradient = self.risk.gradient(scores, y, strong, sums[:-2])
-        sign = rounded_sign(scores[:, 1] - scores[:, 0], self.width)
-        force = pull * sign * (self.alpha / never_zero(sums[-2]))
-        gradient[:, 0] -= force
-        gradient[:, 1] += force
+        sign = huber_slope(scores[:, 1] - scores[:, 0], self.width)
+        by_gap = strength * sign * (self.alpha / never_zero(sums[-2]))
+        gradient[:, 0] -= by_gap
+        gradient[:, 1] += by_gap
         return gradient
-
-    def stepping_stone(self) -> Self | None:
-        risk = self.risk.stepping_stone()
-        return replace(self, risk=risk) if risk else None
 
     def smoothed(self, width: float, risk_width: float | None = None) -> Self:
         return replace(self, risk=self.risk.smoothed(width, risk_width), width=width)
+
+    @property
+    def hints(self) -> SolverHints:
+        easier: Any = self.risk.hints.warm_start
+        return SolverHints(warm_start=easier and replace(self, risk=easier))
 
     def _split(self, y: Array, weights: Array) -> tuple[Array, Array, Array]:
         strong = weights * above_theta(y, self.theta)

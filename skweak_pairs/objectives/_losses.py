@@ -1,54 +1,50 @@
 """Pointwise losses of a score, against the positive and the negative class."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from array_api_compat import array_namespace
 
-Both = tuple[Any, Any]
+from ._base import Array, sigmoid
+
+Both = tuple[Array, Array]
 
 
 class Loss(NamedTuple):
     """Functions that give (against positive, against negative) for each score."""
 
-    values: Callable[[Any], Both]
-    slopes: Callable[[Any], Both]
+    values: Callable[[Array], Both]
+    slopes: Callable[[Array], Both]
 
 
-def sigmoid(scores: Any) -> Any:
-    """Turn scores into posteriors."""
-    # tanh cannot overflow, and saturates exactly, so no gradient is ever denormal.
-    return 0.5 + 0.5 * array_namespace(scores).tanh(0.5 * scores)
-
-
-def _logistic_values(scores: Any) -> Both:
+def _logistic_values(scores: Array) -> Both:
     xp = array_namespace(scores)
     size = xp.abs(scores)
     tail = xp.log1p(xp.exp(-size))
     return tail + 0.5 * (size - scores), tail + 0.5 * (size + scores)
 
 
-def _logistic_slopes(scores: Any) -> Both:
+def _logistic_slopes(scores: Array) -> Both:
     posterior = sigmoid(scores)
     return posterior - 1, posterior
 
 
-def _sigmoid_values(scores: Any) -> Both:
+def _sigmoid_values(scores: Array) -> Both:
     posterior = sigmoid(scores)
     return 1 - posterior, posterior
 
 
-def _sigmoid_slopes(scores: Any) -> Both:
+def _sigmoid_slopes(scores: Array) -> Both:
     posterior = sigmoid(scores)
     slope = posterior * (1 - posterior)
     return -slope, slope
 
 
-def _squared_values(scores: Any) -> Both:
+def _squared_values(scores: Array) -> Both:
     return (scores - 1) ** 2 / 4, (scores + 1) ** 2 / 4
 
 
-def _squared_slopes(scores: Any) -> Both:
+def _squared_slopes(scores: Array) -> Both:
     return (scores - 1) / 2, (scores + 1) / 2
 
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from array_api_compat import array_namespace
 
-from ._base import Array, Objective
-from ._losses import sigmoid
+from ._base import Array, Objective, SolverHints, sigmoid
 
 
 def implied_confidences(first: Array, second: Array, signal: str) -> list[Array]:
@@ -24,14 +23,6 @@ class MatchingLoss(Objective):
 
     signal: str
     prior: float | None = None
-
-    @property
-    def overfits_gently(self) -> bool:
-        return True
-
-    @property
-    def saddle_at_zero(self) -> bool:
-        return self.signal == "similarity"
 
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give the total weight, squared error and posterior."""
@@ -59,7 +50,12 @@ class MatchingLoss(Objective):
         ]
         return array_namespace(scores).stack(columns, axis=1)
 
-    def curvature(self, scores: Array) -> Array:
+    @property
+    def hints(self) -> SolverHints:
+        is_even = self.signal == "similarity"
+        return SolverHints(self._hessian, saddle_at_zero=is_even, safe_to_refit=True)
+
+    def _hessian(self, scores: Array) -> Array:
         """Give the Gauss-Newton curvature, with a floor where posteriors saturate."""
         posterior = sigmoid(scores)
         n_signals = 2 if self.signal == "both" else 1

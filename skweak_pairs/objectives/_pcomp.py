@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from array_api_compat import array_namespace
 
-from ._base import Array, MeanTeacher, Objective
+from ._base import Array, MeanTeacher, Objective, SolverHints
 from ._corrections import Correction
 from ._losses import LOSSES, Loss
 from ._rewritten import FIRST, NEGATIVE, POSITIVE, SECOND, Partial, RewrittenRisk
@@ -32,14 +32,6 @@ class PcompTeacherRisk(Objective):
     loss: Loss
     teacher: MeanTeacher
 
-    @property
-    def mean_teacher(self) -> MeanTeacher:
-        return self.teacher
-
-    def stepping_stone(self) -> Objective:
-        # Equal scores give no ranking to trim by.
-        return PcompRisk(self.prior, LOSSES["logistic"], Correction(1.0))
-
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give the total weight, then the total loss of the items kept."""
         xp = array_namespace(scores)
@@ -58,6 +50,12 @@ class PcompTeacherRisk(Objective):
             winners * self.loss.slopes(scores[:, SECOND])[POSITIVE],
         ]
         return array_namespace(scores).stack(columns, axis=1) / sums[0]
+
+    @property
+    def hints(self) -> SolverHints:
+        # Equal scores give no ranking to trim by.
+        untrimmed = PcompRisk(self.prior, LOSSES["logistic"], Correction(1.0))
+        return SolverHints(warm_start=untrimmed, mean_teacher=self.teacher)
 
     def _kept(self, scores: Array, weights: Array) -> tuple[Array, Array]:
         positive, negative = self.prior, 1 - self.prior

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from array_api_compat import array_namespace
 
-from ._base import Array, Objective, never_zero
+from ._base import Array, Objective, SolverHints, never_zero
 from ._corrections import Correction
 from ._losses import LOSSES, Loss
 
@@ -65,12 +65,13 @@ class RewrittenRisk(Objective):
             columns.append(weights * sum(terms[1:], terms[0]))
         return array_namespace(scores).stack(columns, axis=1)
 
-    def stepping_stone(self) -> Self | None:
-        # Any constant score, far enough out, is a plateau of the sigmoid loss.
-        if self.loss is LOSSES["sigmoid"]:
-            return replace(self, loss=LOSSES["logistic"])
-        return None
-
     def smoothed(self, width: float, risk_width: float | None = None) -> Self:
         correction = replace(self.correction, width=risk_width or width / 10)
         return replace(self, correction=correction)
+
+    @property
+    def hints(self) -> SolverHints:
+        # Any constant score, far enough out, is a plateau of the sigmoid loss.
+        if self.loss is LOSSES["sigmoid"]:
+            return SolverHints(warm_start=replace(self, loss=LOSSES["logistic"]))
+        return SolverHints()

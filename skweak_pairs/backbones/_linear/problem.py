@@ -62,11 +62,11 @@ class LinearProblem:
 
     def start(self) -> Floats:
         """Give parameters to start from."""
-        if self.task.objective.saddle_at_zero:
+        if self.task.objective.hints.saddle_at_zero:
             return self._off_saddle()
         parameters = np.zeros(self.design.n_parameters)
         parameters[-1] = self.task.base_score
-        if easier := self.task.objective.stepping_stone():
+        if easier := self.task.objective.hints.warm_start:
             first = self.under(easier, self.tilt).at(l2=1e-3, width=0.1)
             return first.solve(parameters, 1e-2, 50).parameters
         return parameters

@@ -60,7 +60,7 @@ def _refits(settings: Settings, task: Task) -> bool:
     if settings.refit != "auto":
         return settings.refit
     # A callback may watch the held-out loss, which a refit lacks.
-    is_safe = task.objective.overfits_gently and not settings.callbacks
+    is_safe = task.objective.hints.safe_to_refit and not settings.callbacks
     return is_safe and len(task) < _FEW_PAIRS
 
 
@@ -145,7 +145,7 @@ def _train(
         verbose=task.verbose,
     )
     mode = "reduce-overhead" if device.type == "cuda" else "default"
-    pull = task.objective.mean_teacher
+    pull = task.objective.hints.mean_teacher
     plan = Plan(
         objective=task.objective,
         batches=batches,

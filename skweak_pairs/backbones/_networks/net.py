@@ -104,10 +104,10 @@ class PairNet(NeuralNet):
         self.optimizer_.zero_grad()
         scores = self._row_scores(plan.forward, batch)
         loss, gradient = plan.objective(scores.detach(), batch.y, batch.weights)
-        if plan.teacher and (pull := plan.objective.mean_teacher):
+        if plan.teacher and (pull := plan.objective.hints.mean_teacher):
             # Early stopping would take a braked start for the end of learning.
             if plan.validate:
-                pull = pull.eased_in(plan.teacher.n_steps)
+                pull = pull.ramped_up(plan.teacher.n_steps)
             with torch.no_grad():
                 targets = self._row_scores(plan.teacher.module, batch)
                 penalty, force = pull(scores, targets, batch.weights)

@@ -101,7 +101,7 @@ class _Derivatives:
         self.teacher_scores = np.full(len(self.shares), task.base_score)
         self.start = None
         # Equal scores give a saddle no slope, and the teacher's method no ranking.
-        if task.objective.saddle_at_zero or task.objective.mean_teacher:
+        if task.objective.hints.saddle_at_zero or task.objective.hints.mean_teacher:
             self.start = _additive_posteriors(task, categorical)
 
     def __call__(self, raw_scores: Floats, _: Any) -> tuple[Floats, Floats]:
@@ -110,9 +110,9 @@ class _Derivatives:
         if self.start is not None and self.n_trees <= _STARTING_TREES:
             return self.shares * (expit(scores) - self.start), self.shares / 4
         gradient = task.evaluate(scores)[1]
-        curvature = task.objective.curvature(scores)
-        if pull := task.objective.mean_teacher:
-            pull = pull.eased_in(self.n_trees)
+        curvature = task.objective.hints.hessian(scores)
+        if pull := task.objective.hints.mean_teacher:
+            pull = pull.ramped_up(self.n_trees)
             # Trees add up, so averaging the model is averaging its scores.
             self.teacher_scores += (1 - pull.decay) * (scores - self.teacher_scores)
             _, force = pull(scores[:, None], self.teacher_scores[:, None], self.shares)
