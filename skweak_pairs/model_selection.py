@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from ._pairs import Pairs, as_pairs, deal_items, identify, split_off
+from ._pairs import Pairs, as_pairs, assign_folds, identify, split_off
 from ._utils import Positions, Seed, check_count, make_rng
 
 __all__ = ["ItemDisjointKFold"]
@@ -67,7 +67,7 @@ class ItemDisjointKFold(BaseCrossValidator):
             )
         index = X.index if isinstance(X, Pairs) else identify(pairs.items, pairs.index)
         rng = make_rng(0 if self.random_state is None else self.random_state)
-        folds = deal_items(index, [1 / self.n_splits] * self.n_splits, rng)
+        folds = assign_folds(index, [1 / self.n_splits] * self.n_splits, rng)
         splits = [split_off(folds, fold) for fold in range(self.n_splits)]
         if not all(len(train) and len(test) for train, test in splits):
             raise ValueError(

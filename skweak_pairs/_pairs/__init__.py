@@ -1,7 +1,7 @@
 """Pairs and their items: holding, joining, comparing and splitting them."""
 
-from .cells import likeness, quote, read_cells
-from .folds import deal_items, split_off
+from .cells import normal_form, quote, read_cells
+from .folds import assign_folds, split_off
 from .frames import column_as_floats, column_values, frame_columns, is_numeric
 from .identity import identify
 from .items import blocks, count_items, is_frame, slices

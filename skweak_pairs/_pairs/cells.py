@@ -47,7 +47,7 @@ def _fold(text: str) -> str:
     return " ".join(typed.casefold().split())
 
 
-def likeness(cell: Any) -> Any:
+def normal_form(cell: Any) -> Any:
     """Give a key shared by cells that a person would read as one: 7, "7", "007"."""
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, Decimal) else cell

@@ -1,4 +1,4 @@
-"""Dealing items into folds so that pairs stay together where they can."""
+"""Assigning items to folds so that pairs stay together where they can."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from .._utils import Floats, Mask, Positions
 
 
-def deal_items(
+def assign_folds(
     index: Positions, shares: Sequence[float], rng: np.random.Generator
 ) -> Positions:
     """Give the fold of each entry of `index`; an item has one fold wherever it is.
@@ -30,20 +30,20 @@ def deal_items(
     first_row = first_entry // index.shape[1]
     n_brought = np.bincount(first_row, minlength=len(index))
 
-    def deal(cut: Mask) -> Positions:
-        # The pairs of a cut group are dealt singly, and count by the items they bring.
+    def assign(cut: Mask) -> Positions:
+        # The pairs of a cut group go singly, and count by the items they bring.
         loads = np.ones(len(index))
         if cut.any():
             loads[cut] = n_brought[cut] / n_brought[cut].mean()
         units = np.where(cut, n_items + np.arange(len(index)), groups)
-        return _deal_groups(units, loads, shares, rng)[first_row]
+        return _assign_groups(units, loads, shares, rng)[first_row]
 
     limit = min(2 * max(shares), (1 + max(shares)) / 2) * len(index)
-    dealt = deal(np.bincount(groups)[groups] > limit)
-    if np.count_nonzero(np.bincount(dealt)) < len(shares):
-        dealt = deal(np.ones(len(index), dtype=bool))
+    assigned = assign(np.bincount(groups)[groups] > limit)
+    if np.count_nonzero(np.bincount(assigned)) < len(shares):
+        assigned = assign(np.ones(len(index), dtype=bool))
     item_folds = np.empty(n_items, dtype=np.intp)
-    item_folds[items] = dealt
+    item_folds[items] = assigned
     return item_folds[index]
 
 
@@ -53,7 +53,7 @@ def split_off(folds: Positions, fold: int) -> tuple[Positions, Positions]:
     return np.flatnonzero(~inside.any(axis=1)), np.flatnonzero(inside.all(axis=1))
 
 
-def _deal_groups(
+def _assign_groups(
     groups: Positions,
     loads: Floats,
     shares: Sequence[float],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._utils import Positions
-from .cells import likeness, quote, read_cells
+from .cells import normal_form, quote, read_cells
 from .items import is_frame
 
 # From here on, neighbouring integers are the same float.
@@ -111,16 +111,16 @@ def _look_up(
 def _explain_unknown(
     unknown: list[Any], cells: list[Any], positions: dict[Any, int]
 ) -> str:
-    lookalikes = {likeness(cell): cell for cell in positions}
+    lookalikes = {normal_form(cell): cell for cell in positions}
     # One stray word makes a whole column text, so the true strangers come first.
-    unknown = sorted(unknown, key=lambda cell: likeness(cell) in lookalikes)
+    unknown = sorted(unknown, key=lambda cell: normal_form(cell) in lookalikes)
     found = (
         f"{quote(unknown)} ({unknown[0]!r} is at position {cells.index(unknown[0])})."
     )
     cell = unknown[-1]
-    if likeness(cell) not in lookalikes:
+    if normal_form(cell) not in lookalikes:
         return f"{found} Correct or drop those rows, or name the items' ids with id=."
-    twin = lookalikes[likeness(cell)]
+    twin = lookalikes[normal_form(cell)]
     if isinstance(cell, str) == isinstance(twin, str):
         return f"{found} items has {twin!r}, not {cell!r}: spell them alike."
     return (

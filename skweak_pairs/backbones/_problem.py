@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._pairs import deal_items, identify, slices, split_off, used_items
+from .._pairs import assign_folds, identify, slices, split_off, used_items
 from .._utils import Floats, Positions
 from ..objectives._base import Objective
 
@@ -61,12 +61,12 @@ class Task:
         return self.subset(np.sort(rows))
 
     @cached_property
-    def usage(self) -> Floats:
+    def item_weights(self) -> Floats:
         """The total weight of the rows that hold each item."""
-        usage = np.zeros(self.items.shape[0])
+        item_weights = np.zeros(self.items.shape[0])
         for piece in slices(len(self), _PIECE):
-            _scatter(usage, self.index[piece], self.weights[piece, None])
-        return usage
+            _scatter(item_weights, self.index[piece], self.weights[piece, None])
+        return item_weights
 
     def splits(
         self, shares: list[float], seed: int
@@ -78,7 +78,7 @@ class Task:
         index = identify(self.items, self.index)
         by_row = np.arange(len(self))[:, None]
         for units in (index, by_row)[len(np.unique(index)) < _FEW_ITEMS :]:
-            folds = deal_items(units, shares, np.random.default_rng(seed))
+            folds = assign_folds(units, shares, np.random.default_rng(seed))
             splits = [split_off(folds, fold) for fold in range(len(shares))]
             if len(splits[0][0]) >= _FEW_ROWS and len(splits[0][1]) >= 2:
                 return [split for split in splits if len(split[0]) and len(split[1])]
@@ -104,7 +104,7 @@ class Task:
         ]
         return np.concatenate(scores)[inverse].reshape(self.index.shape)
 
-    def judge(self, item_scores: Floats) -> float:
+    def validation_loss(self, item_scores: Floats) -> float:
         """Apply the criterion to these rows."""
         return self.criterion(item_scores[self.index], self.y, self.weights)
 

@@ -18,26 +18,28 @@ _WIDEST_RANGE = 10
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def measure_columns(matrix: Any, usage: Floats) -> tuple[Floats, Floats]:
+def measure_columns(matrix: Any, item_weights: Floats) -> tuple[Floats, Floats]:
     """Give each column's mean and the factor that scales it (0 if it is constant).
 
-    Rows count as much as their `usage`. The factor is one over the larger of the
+    Rows count as much as their `item_weights`. The factor is one over the larger of the
     standard deviation and a tenth of the range.
     """
-    rows = np.flatnonzero(usage)
+    rows = np.flatnonzero(item_weights)
     if sparse.issparse(matrix):
         used = matrix[rows].astype(np.float64)
         used.sum_duplicates()
-        mean, variance = mean_variance_axis(used, 0, weights=usage[rows])
+        mean, variance = mean_variance_axis(used, 0, weights=item_weights[rows])
         low, high = min_max_axis(used, 0)
     else:
         sample = rows
         if len(rows) > _ENOUGH_ROWS:
             sample = np.random.default_rng(0).choice(rows, _ENOUGH_ROWS, replace=False)
-        mean, variance, low, high = _dense_moments(matrix, np.sort(sample), usage)
+        mean, variance, low, high = _dense_moments(
+            matrix, np.sort(sample), item_weights
+        )
         if len(sample) < len(rows) and np.any(low == high):
             # Constant in the sample may be merely rare.
-            mean, variance, low, high = _dense_moments(matrix, rows, usage)
+            mean, variance, low, high = _dense_moments(matrix, rows, item_weights)
     _check_measurable(variance)
     spread = np.maximum(np.sqrt(variance), (high - low) / _WIDEST_RANGE)
     varies = high - low > 1e-14 * np.abs(mean)
@@ -53,11 +55,11 @@ def _check_measurable(variances: Floats) -> None:
         )
 
 
-def _dense_moments(matrix: Any, rows: Any, usage: Floats) -> tuple[Floats, ...]:
+def _dense_moments(matrix: Any, rows: Any, item_weights: Floats) -> tuple[Floats, ...]:
     # Measuring from the first row keeps the variance exact under a large offset.
     origin = np.asarray(matrix[rows[0]], dtype=np.float64)
     first, second, low, high = np.zeros((4, len(origin)))
-    shares = usage[rows] / usage[rows].sum()
+    shares = item_weights[rows] / item_weights[rows].sum()
     for block in blocks(matrix, len(rows)):
         values = matrix[rows[block]] - origin
         np.minimum(low, values.min(axis=0), out=low)
@@ -68,11 +70,11 @@ def _dense_moments(matrix: Any, rows: Any, usage: Floats) -> tuple[Floats, ...]:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def measure_channels(images: Any, usage: Floats) -> tuple[Floats, Floats]:
+def measure_channels(images: Any, item_weights: Floats) -> tuple[Floats, Floats]:
     """Give each channel's mean and one over its deviation, shaped to broadcast."""
-    rows = np.flatnonzero(usage)
+    rows = np.flatnonzero(item_weights)
     rows = rows[:: -(-len(rows) // _ENOUGH_IMAGES)]
-    means, variances, _, _ = _dense_moments(as_matrix(images), rows, usage)
+    means, variances, _, _ = _dense_moments(as_matrix(images), rows, item_weights)
     _check_measurable(variances)
     shape = images.shape[1:]
     pixels = tuple(axis for axis in range(len(shape)) if axis != channel_axis(shape))

@@ -54,7 +54,7 @@ def merge_repeats(items: Any, judgements: Judgements) -> Judgements:
     return judgements.take(first[order])._replace(weights=weights)
 
 
-def winners_in_turn(items: Any, judgements: Judgements) -> Judgements:
+def alternate_winners(items: Any, judgements: Judgements) -> Judgements:
     """Put the winner first and second in turn, leaving ties as given.
 
     A pair that outweighs the lightest stands for several, so it takes both turns with

@@ -38,18 +38,18 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     _scale: float
     _offset: float
 
-    def _draft(self) -> Self:
+    def _unfitted_copy(self) -> Self:
         draft = copy(self)
-        draft._forget()
+        draft._clear_fitted()
         if not isinstance(self.verbose, np.bool_):
             check_count(self.verbose, "verbose", 0)
         return draft
 
-    def _forget(self) -> None:
+    def _clear_fitted(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
 
-    def _adopt(self, draft: Self) -> Self:
+    def _take_state(self, draft: Self) -> Self:
         self.__dict__.update(vars(draft))
         return self
 

@@ -67,7 +67,7 @@ class PairClassifier(BackboneClassifier):
         -------
         self
         """
-        draft = self._draft()
+        draft = self._unfitted_copy()
         draft._check_params()
         pairs, y, weights = draft._check_input(X, y, sample_weight)
         items, index = draft._accept_items(pairs.items, pairs.index)
@@ -75,11 +75,11 @@ class PairClassifier(BackboneClassifier):
         check_scale(y, weights, draft._supervision)
         trainer = Trainer(items, judgements, draft._draw_seed(), int(draft.verbose))
 
-        self._forget()
+        self._clear_fitted()
         scores = draft._train(trainer)
         check_two_classes(draft._scale * scores + draft._offset)
         draft.classes_ = np.array([0, 1])
-        return self._adopt(draft)
+        return self._take_state(draft)
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from .._utils import Floats, check_choice, check_number
 from ..objectives import LOSSES, Correction, Loss, MatchingLoss, Objective
-from ._arrangement import Judgements, winners_in_turn
+from ._arrangement import Judgements, alternate_winners
 from ._calibration import fit_scale_and_offset, unexplained
 from ._diagnostics import check_learnt
 from ._pair_classifier import PairClassifier
@@ -105,12 +105,12 @@ class DifferenceRiskClassifier(RiskClassifier):
 
     def _arrange(self, items: Any, judgements: Judgements) -> Judgements:
         if self.reorder:
-            return winners_in_turn(items, judgements)
+            return alternate_winners(items, judgements)
         return super()._arrange(items, judgements)
 
     def _estimate_prior(self, trainer: Trainer) -> Prior:
-        scout = deepcopy(self.backbone_)
-        return prior_from_differences(*trainer.match(scout, "difference", None))
+        pilot = deepcopy(self.backbone_)
+        return prior_from_differences(*trainer.match(pilot, "difference", None))
 
 
 class SimilarityRiskClassifier(RiskClassifier):
@@ -132,7 +132,7 @@ class SimilarityRiskClassifier(RiskClassifier):
         _, similarities, weights = trainer.judgements
         share = share_from_similarities(similarities, weights)
         if share is None:
-            scout = deepcopy(self.backbone_)
-            share = share_from_matching(*trainer.match(scout, "similarity", None))
+            pilot = deepcopy(self.backbone_)
+            share = share_from_matching(*trainer.match(pilot, "similarity", None))
         is_majority = positives_are_majority(None, self.positive_class)
         return Prior.exactly(share if is_majority else 1 - share)

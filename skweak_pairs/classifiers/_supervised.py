@@ -81,7 +81,7 @@ class SupervisedClassifier(BackboneClassifier):
                 "SupervisedClassifier takes single items and their labels. For pairs, "
                 "use ConfidenceMatchingClassifier."
             )
-        draft = self._draft()
+        draft = self._unfitted_copy()
         given = column_or_1d(y, warn=True)
         check_consistent_length(X, given)
         items, _ = draft._accept_items(X, np.arange(len(given)))
@@ -104,10 +104,10 @@ class SupervisedClassifier(BackboneClassifier):
             draft._draw_seed(),
             int(draft.verbose),
         )
-        self._forget()
+        self._clear_fitted()
         draft.backbone_._fit(task)
         draft._scale, draft._offset = 1.0, 0.0
-        return self._adopt(draft)
+        return self._take_state(draft)
 
 
 def _encode_labels(y: Any) -> tuple[Any, Floats]:

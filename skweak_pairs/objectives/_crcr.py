@@ -18,7 +18,7 @@ def above_theta(differences: Array, theta: float) -> Array:
 
 @dataclass(frozen=True)
 class CRCRRisk(Objective):
-    """ConfDiff on the pairs above `theta`, and a strength to equal scores on the rest."""
+    """ConfDiff on the pairs above `theta`, and a consistency term on the rest."""
 
     risk: ConfDiffRisk
     alpha: float

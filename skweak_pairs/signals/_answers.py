@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._pairs import likeness, quote, read_cells
+from .._pairs import normal_form, quote, read_cells
 from .._utils import Floats
 
 # Answers that pandas.read_csv takes for blanks unless told otherwise.
@@ -16,7 +16,7 @@ _READ_AS_BLANK = {"none", "na", "n/a", "null"}
 
 def read_numbers(cells: list[Any]) -> Floats:
     """Read numeric answers, typed as text or not, with NaN for blanks."""
-    numbers = [np.nan if cell is None else likeness(cell) for cell in cells]
+    numbers = [np.nan if cell is None else normal_form(cell) for cell in cells]
     wrong = [not isinstance(number, int | float) or isinf(number) for number in numbers]
     _refuse(
         cells,
@@ -33,7 +33,7 @@ def read_scale(scale: Any) -> list[Any]:
     usage = "scale must be (low, high), an ordered list of answers, or None"
     if isinstance(scale, str | Set | Mapping) or not hasattr(scale, "__len__"):
         raise ValueError(f"{usage}; got {scale!r}.")
-    keys = [likeness(cell) for cell in read_cells(scale, "scale")]
+    keys = [normal_form(cell) for cell in read_cells(scale, "scale")]
     if len(keys) < 2 or len(set(keys)) < len(keys) or {None, np.inf, -np.inf} & {*keys}:
         raise ValueError(
             f"{usage}, with at least two entries, none blank, infinite or repeated; "
@@ -57,7 +57,7 @@ def place_on_scale(cells: list[Any], scale: Any) -> Floats:
         return places.clip(0, 1)
 
     steps = dict(zip(keys, np.linspace(0, 1, len(keys)), strict=True))
-    answers = [likeness(cell) for cell in cells]
+    answers = [normal_form(cell) for cell in cells]
     unknown = [answer is not None and answer not in steps for answer in answers]
     _refuse(cells, unknown, f"are not on the scale {scale!r}", fix)
     lost = sorted(_READ_AS_BLANK.intersection(keys).difference(answers))

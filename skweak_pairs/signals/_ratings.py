@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._pairs import likeness, quote, read_cells
+from .._pairs import normal_form, quote, read_cells
 from .._utils import Floats, check_choice
 from ..exceptions import ConfidenceScaleWarning
 from ._answers import place_on_scale, read_numbers, read_scale
@@ -185,7 +185,7 @@ def _group_by_rater(numbers: Floats, raters: ArrayLike | None) -> Groups:
         )
     spellings: dict[Any, Any] = {}
     for name in groups:
-        other = spellings.setdefault(likeness(name), name)
+        other = spellings.setdefault(normal_form(name), name)
         if other != name:
             raise ValueError(
                 f"Raters {other!r} and {name!r} may be one person. Spell them alike "

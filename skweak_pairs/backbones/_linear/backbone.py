@@ -15,10 +15,10 @@ from .design import Design
 from .lbfgs import Solution, minimise
 from .penalty import choose_penalty
 from .problem import LinearProblem
-from .surrogate import follow_sample
+from .surrogate import minimise_by_surrogates
 
-# Kinks are rounded ever more tightly, each solution starting the next.
-_WIDTHS = (1e-1, 1e-2, 1e-3)
+# Continuation: the smoothing narrows, each solution starting the next.
+_HUBER_WIDTHS = (1e-1, 1e-2, 1e-3)
 _SAMPLE_ROWS = 20_000
 # A tolerance tighter than this many rows call for costs passes and changes no answer.
 _PLENTY_OF_ROWS = 1_000_000
@@ -87,14 +87,14 @@ class Linear(Backbone):
 
     def _fit(self, task: Task) -> Self:
         task = replace(task, items=as_matrix(task.items))
-        usage = task.usage
-        mean, factor = measure_columns(task.items, usage)
-        if np.count_nonzero(usage) < len(usage) / 2:
+        item_weights = task.item_weights
+        mean, factor = measure_columns(task.items, item_weights)
+        if np.count_nonzero(item_weights) < len(item_weights) / 2:
             task = task.compact()
         sample = task.sample(max(_SAMPLE_ROWS, 50 * len(mean)))
         is_large = len(task) > 2 * len(sample)
         whole = LinearProblem(task, mean, factor)
-        pilot = LinearProblem(sample.compact(), mean, factor) if is_large else whole
+        sampled = LinearProblem(sample.compact(), mean, factor) if is_large else whole
 
         self.validation_loss_, start = None, None
         if self.l2 != "auto":
@@ -102,17 +102,17 @@ class Linear(Backbone):
         elif task.index.shape[1] == 1:
             self.l2_ = 1 / task.weights.sum()
         else:
-            trial = pilot.task.sample(len(sample) // 2) if is_large else task
+            trial = sampled.task.sample(len(sample) // 2) if is_large else task
             l2, self.validation_loss_, start = choose_penalty(trial, mean, factor)
             # The best penalty falls as the data grows.
             self.l2_ = l2 * len(trial) / len(task)
 
-        start = pilot.start() if start is None else start
+        start = sampled.start() if start is None else start
         if is_large:
-            solution = self._solve_from_sample(whole, pilot, start)
+            solution = self._solve_from_sample(whole, sampled, start)
         else:
             tol = 1e-5 if self.tol == "auto" else self.tol
-            solution = self._solve(whole, start, _WIDTHS, tol)
+            solution = self._solve(whole, start, _HUBER_WIDTHS, tol)
         self._report(solution)
         self._parameters, self._mean, self._factor = solution.parameters, mean, factor
         coef = solution.parameters[:-1] * factor
@@ -131,29 +131,31 @@ class Linear(Backbone):
                 solution.parameters, tol, self.max_iter - solution.n_iter
             )
             solution = Solution(parameters, solution.n_iter + n_iter, status)
-            if status != "converged" or not problem.feels_kinks(parameters):
+            if status != "converged" or not problem.is_smoothed_at(parameters):
                 break
         return solution
 
     def _solve_from_sample(
-        self, whole: LinearProblem, pilot: LinearProblem, start: Floats
+        self, whole: LinearProblem, sampled: LinearProblem, start: Floats
     ) -> Solution:
         """Start from the sample's solution and use its curvature: few full passes."""
         sampling_error = min(len(whole.task), _PLENTY_OF_ROWS) ** -0.5
         tol = 0.3 * sampling_error if self.tol == "auto" else self.tol
-        rough = self._solve(pilot, start, _WIDTHS[:2], 1e-3)
+        rough = self._solve(sampled, start, _HUBER_WIDTHS[:2], 1e-3)
         if rough.status == "converged":
             start = rough.parameters
-        # Any tighter, and too few of the sample's pairs would lie on a kink to show its
-        # curvature. So many pairs blur each other's kinks anyway.
-        width = max(0.01, 0.1 * pilot.design.scores(start).std())
-        whole, pilot = (p.at(self.l2_, width, 1e-3) for p in (whole, pilot))
+        # Any tighter, and too few of the sample's pairs would lie within the width to
+        # show its curvature. A mean over so many pairs is nearly smooth anyway.
+        width = max(0.01, 0.1 * sampled.design.scores(start).std())
+        whole, sampled = (p.at(self.l2_, width, 1e-3) for p in (whole, sampled))
         n_passes = 0
-        if pilot.feels_kinks(start):
-            start, n_passes, converged = follow_sample(whole, pilot, start, tol)
+        if sampled.is_smoothed_at(start):
+            start, n_passes, converged = minimise_by_surrogates(
+                whole, sampled, start, tol
+            )
             if converged:
                 return Solution(start, n_passes, "converged")
-        solution = minimise(whole, pilot.whitener, start, tol, self.max_iter)
+        solution = minimise(whole, sampled.preconditioner, start, tol, self.max_iter)
         return solution._replace(n_iter=n_passes + solution.n_iter)
 
     def _report(self, solution: Solution) -> None:

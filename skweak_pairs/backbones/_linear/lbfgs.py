@@ -1,4 +1,4 @@
-"""SciPy's L-BFGS, run in coordinates in which the problem is round."""
+"""SciPy's L-BFGS, preconditioned by the Hessian and restarted as that changes."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -13,8 +13,8 @@ Transform = Callable[[Floats], Floats]
 Status = Literal["converged", "unfinished", "diverged"]
 
 # No true risk is negative, so this far down there is no minimum worth finding.
-_BOTTOMLESS = -1e3
-_FIRST_ROUND = 15
+_DIVERGED = -1e3
+_FIRST_RESTART = 15
 
 
 class Solution(NamedTuple):
@@ -25,17 +25,17 @@ class Solution(NamedTuple):
 
 def minimise(
     function: Function,
-    whitener: Callable[[Floats], Transform],
+    preconditioner: Callable[[Floats], Transform],
     start: Floats,
     tol: float,
     max_iter: int,
 ) -> Solution:
-    """Minimise until the whitened gradient, about a Newton step, is below `tol`."""
-    parameters, n_iter, budget = start, 0, _FIRST_ROUND
+    """Minimise until the preconditioned gradient, a Newton step, is below `tol`."""
+    parameters, n_iter, budget = start, 0, _FIRST_RESTART
     while True:
         budget = min(budget, max_iter - n_iter)
-        parameters, steps, status = _round(
-            function, whitener(parameters), parameters, tol, budget
+        parameters, steps, status = _restart(
+            function, preconditioner(parameters), parameters, tol, budget
         )
         n_iter += steps
         if status != "unfinished" or n_iter >= max_iter:
@@ -44,11 +44,15 @@ def minimise(
         budget *= 2
 
 
-def _round(
-    function: Function, whiten: Transform, start: Floats, tol: float, max_iter: int
+def _restart(
+    function: Function,
+    precondition: Transform,
+    start: Floats,
+    tol: float,
+    max_iter: int,
 ) -> Solution:
     start_value, gradient = function(start)
-    slope = whiten(gradient)
+    slope = precondition(gradient)
     size = float(np.linalg.norm(slope))
     if not np.isfinite(start_value + size):
         return Solution(start, 0, "diverged")
@@ -64,13 +68,13 @@ def _round(
         nonlocal latest
         if not point.any():
             return 0.0, slope / unit
-        value, gradient = function(start + whiten(unit * point))
-        whitened = whiten(gradient)
-        latest = float(np.linalg.norm(whitened))
-        return (value - start_value) / unit**2, whitened / unit
+        value, gradient = function(start + precondition(unit * point))
+        preconditioned = precondition(gradient)
+        latest = float(np.linalg.norm(preconditioned))
+        return (value - start_value) / unit**2, preconditioned / unit
 
     def stop_if_done(intermediate_result: dict[str, float]) -> None:
-        if latest <= tol or intermediate_result["fun"] * unit**2 < _BOTTOMLESS:
+        if latest <= tol or intermediate_result["fun"] * unit**2 < _DIVERGED:
             raise StopIteration
 
     result = minimize(
@@ -83,9 +87,9 @@ def _round(
     )
     gain = -result.fun * unit**2
     status: Status = "unfinished"
-    if not start_value - gain > _BOTTOMLESS:
+    if not start_value - gain > _DIVERGED:
         status = "diverged"
     elif latest <= tol or (gain <= tol**2 and result.nit < max_iter):
         # The second case: with fresh curvature, rounding allows no further descent.
         status = "converged"
-    return Solution(start + whiten(unit * result.x), max(result.nit, 1), status)
+    return Solution(start + precondition(unit * result.x), max(result.nit, 1), status)

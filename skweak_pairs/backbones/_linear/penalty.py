@@ -57,4 +57,4 @@ class _Fold:
         is_flat = np.linalg.norm(self.parameters[:-1]) < 0.3
         start = self.start if is_flat else self.parameters
         self.parameters = problem.solve(start, _TOL, _MAX_ITER).parameters
-        return self.test.judge(self.test_design.scores(self.parameters))
+        return self.test.validation_loss(self.test_design.scores(self.parameters))

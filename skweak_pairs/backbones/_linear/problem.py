@@ -14,7 +14,7 @@ from .design import Design
 from .lbfgs import Solution, Transform, minimise
 
 # Above this many parameters, a full Hessian costs more than the steps that it saves.
-_NARROW = 1000
+_MAX_FULL_HESSIAN = 1000
 _WORTH_THREADS = 2**23
 _HESSIAN_ROWS = 20_000
 
@@ -26,58 +26,65 @@ class LinearProblem:
         self.task = task
         self.design = Design(task.items, mean, factor)
         self.penalty = np.zeros(self.design.n_parameters)
-        self.tilt = np.zeros(self.design.n_parameters)
+        self.linear_term = np.zeros(self.design.n_parameters)
         self.width = 0.0
 
     def at(self, l2: float, width: float, risk_width: float | None = None) -> Self:
-        """Give the same problem under another penalty and rounding of its kinks."""
-        other = self.under(self.task.objective.smoothed(width, risk_width), self.tilt)
+        """Give the same problem under another penalty and Huber smoothing."""
+        other = self.under(
+            self.task.objective.smoothed(width, risk_width), self.linear_term
+        )
         other.penalty = np.append(np.full(len(self.penalty) - 1, l2), 0.0)
         other.width = width
         return other
 
-    def under(self, objective: Objective, tilt: Floats) -> Self:
-        """Give the same data under another objective, plus ``tilt @ parameters``."""
+    def under(self, objective: Objective, linear_term: Floats) -> Self:
+        """Change the objective, and add ``linear_term @ parameters`` to it."""
         other = copy(self)
-        other.task, other.tilt = replace(self.task, objective=objective), tilt
+        other.task, other.linear_term = (
+            replace(self.task, objective=objective),
+            linear_term,
+        )
         return other
 
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
         """Give the value and the gradient."""
         value, by_score = self.task.evaluate(self.design.scores(parameters))
-        pull = self.penalty * parameters
-        value += float((pull / 2 + self.tilt) @ parameters)
-        return value, self.design.backward(by_score) + pull + self.tilt
+        by_penalty = self.penalty * parameters
+        value += float((by_penalty / 2 + self.linear_term) @ parameters)
+        return value, self.design.backward(by_score) + by_penalty + self.linear_term
 
     def solve(self, start: Floats, tol: float, max_iter: int) -> Solution:
         """Minimise from `start`."""
         # For a sparse matrix, size counts the stored values.
         with one_blas_thread(self.task.items.size < _WORTH_THREADS):
-            return minimise(self, self.whitener, start, tol, max_iter)
+            return minimise(self, self.preconditioner, start, tol, max_iter)
 
-    def feels_kinks(self, parameters: Floats) -> bool:
-        """Whether the rounding of the kinks changes the value here."""
-        exact = self.under(self.task.objective.smoothed(0), self.tilt)
+    def is_smoothed_at(self, parameters: Floats) -> bool:
+        """Whether the smoothing changes the value here."""
+        exact = self.under(self.task.objective.smoothed(0), self.linear_term)
         return exact(parameters)[0] != self(parameters)[0]
 
     def start(self) -> Floats:
         """Give parameters to start from."""
         if self.task.objective.hints.saddle_at_zero:
-            return self._off_saddle()
+            return self._negative_curvature()
         parameters = np.zeros(self.design.n_parameters)
         parameters[-1] = self.task.base_score
         if easier := self.task.objective.hints.warm_start:
-            first = self.under(easier, self.tilt).at(l2=1e-3, width=0.1)
+            first = self.under(easier, self.linear_term).at(l2=1e-3, width=0.1)
             return first.solve(parameters, 1e-2, 50).parameters
         return parameters
 
-    def whitener(self, parameters: Floats) -> Transform:
+    def preconditioner(self, parameters: Floats) -> Transform:
         """Give a symmetric map under which the curvature is about 1 everywhere."""
         sample = self.task.sample(_HESSIAN_ROWS)
         second = self._second_derivatives(sample, parameters)
-        if len(parameters) > _NARROW:
+        if len(parameters) > _MAX_FULL_HESSIAN:
             typical = max(np.abs(np.trace(second)).sum(), 1e-3)
-            squares = self.design.mean_squares(self.task.usage / self.task.usage.sum())
+            squares = self.design.mean_squares(
+                self.task.item_weights / self.task.item_weights.sum()
+            )
             diagonal = (typical * squares + self.penalty + 1e-12) ** -0.5
             return lambda vector: diagonal * vector
         hessian = np.diag(self.penalty)
@@ -106,9 +113,9 @@ class LinearProblem:
         shifts = step * np.eye(scores.shape[1])
         return np.array([gradient(s) - gradient(-s) for s in shifts]) / (2 * step)
 
-    def _off_saddle(self) -> Floats:
+    def _negative_curvature(self) -> Floats:
         """Follow the most negative curvature at zero, by power iteration."""
-        shares = self.task.usage / self.task.usage.sum()
+        shares = self.task.item_weights / self.task.item_weights.sum()
         squares = self.design.mean_squares(shares) + 1e-12
         direction = np.random.default_rng(0).normal(size=len(squares))
         for _ in range(30):

@@ -1,9 +1,9 @@
-"""Minimising a large problem with kinks by solving a sample of it again and again.
+"""Minimising a large problem that is not smooth by a sequence of surrogates.
 
-L-BFGS needs dozens of passes to feel its way along a kink. A sample has the same
-kinks, so each round here corrects the sample to agree with all the data at the
-present point, in its sums and in its gradient, and solves that instead. A round
-costs one pass.
+L-BFGS needs dozens of passes near a point with no derivative. A sample has the same
+such points, so each round corrects the sample to agree with all the data at the present
+parameters, in its sums and in its gradient, and minimises that instead. A round costs
+one pass.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from ...objectives._base import Objective
 from .problem import LinearProblem
 
 _MAX_ROUNDS = 12
-_TETHER = 0.02
+_PROXIMAL_STEP = 0.02
 
 
 @dataclass(frozen=True)
@@ -35,41 +35,46 @@ class _Shifted(Objective):
         return self.inner.gradient(scores, y, weights, sums + self.shift)
 
 
-def follow_sample(
-    whole: LinearProblem, pilot: LinearProblem, start: Floats, tol: float
+def minimise_by_surrogates(
+    whole: LinearProblem, sampled: LinearProblem, start: Floats, tol: float
 ) -> tuple[Floats, int, bool]:
     """Give the best parameters found, the passes made, and whether they converged."""
-    ratio = whole.task.weights.sum() / pilot.task.weights.sum()
+    ratio = whole.task.weights.sum() / sampled.task.weights.sum()
     parameters, best, lowest = start, start, float("inf")
-    tether = 0.0
+    proximal_weight = 0.0
     # Gradients take the corrections' slopes from the sums that the last round
     # predicted. At the measured sums, those slopes would jump from side to side.
-    predicted = pilot.task.sums(pilot.design.scores(start))
+    predicted = sampled.task.sums(sampled.design.scores(start))
     for n_passes in range(1, _MAX_ROUNDS + 1):
-        scores, pilot_scores = (
+        scores, sampled_scores = (
             whole.design.scores(parameters),
-            pilot.design.scores(parameters),
+            sampled.design.scores(parameters),
         )
         sums = whole.task.sums(scores)
         value = whole.task.objective.value(sums) + whole.penalty @ parameters**2 / 2
         if value < lowest:
             best, lowest = parameters, value
         else:
-            # The sample understates some curvature, so tie it to the present point.
-            tether = 2 * tether + _TETHER
+            # The sample understates some curvature, so add a proximal term.
+            proximal_weight = 2 * proximal_weight + _PROXIMAL_STEP
 
-        shift = sums / ratio - pilot.task.sums(pilot_scores)
-        tilt = whole.design.backward(whole.task.gradient(scores, predicted * ratio))
-        tilt -= pilot.design.backward(pilot.task.gradient(pilot_scores, predicted))
-        local = pilot.under(
-            _Shifted(pilot.task.objective, shift), tilt - tether * parameters
+        shift = sums / ratio - sampled.task.sums(sampled_scores)
+        linear_term = whole.design.backward(
+            whole.task.gradient(scores, predicted * ratio)
         )
-        local.penalty = pilot.penalty + tether
+        linear_term -= sampled.design.backward(
+            sampled.task.gradient(sampled_scores, predicted)
+        )
+        local = sampled.under(
+            _Shifted(sampled.task.objective, shift),
+            linear_term - proximal_weight * parameters,
+        )
+        local.penalty = sampled.penalty + proximal_weight
         solution = local.solve(parameters, tol, 100)
         if solution.status == "diverged":
             break
         if local(parameters)[0] - local(solution.parameters)[0] <= len(start) * tol**2:
             return parameters, n_passes, True
         parameters = solution.parameters
-        predicted = pilot.task.sums(pilot.design.scores(parameters)) + shift
+        predicted = sampled.task.sums(sampled.design.scores(parameters)) + shift
     return best, n_passes, False

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .._problem import Task
-from .loader import Feed
+from .loader import ItemLoader
 
 
 class Batch(NamedTuple):
@@ -22,9 +22,9 @@ class ShuffledBatches:
     """The rows of a task, in a new order on each pass."""
 
     def __init__(
-        self, task: Task, feed: Feed, batch_size: int, device: torch.device
+        self, task: Task, loader: ItemLoader, batch_size: int, device: torch.device
     ) -> None:
-        self._task, self._feed, self._device = task, feed, device
+        self._task, self._feed, self._device = task, loader, device
         self._rng = np.random.default_rng(task.seed)
         self._weights = task.weights / task.weights.mean()
         # A last batch of one row joins the one before: BatchNorm needs more.

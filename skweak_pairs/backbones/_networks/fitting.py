@@ -22,7 +22,7 @@ from .hardware import (
     training_device,
     uses_bfloat16,
 )
-from .loader import Feed, Preparation
+from .loader import ItemLoader, Preparation
 from .net import PairNet, Plan, item_scores
 from .settings import Settings
 
@@ -42,14 +42,14 @@ def fit_network(
         torch.inference_mode(False),
         torch.enable_grad(),
     ):
-        feed = Feed(task.items, preparation, device, reused=True)
+        loader = ItemLoader(task.items, preparation, device, reused=True)
         train, held_out = task, None
         if settings.early_stopping:
             train, held_out = task.holdout(settings.validation_fraction)
-        module, history, best = _train(settings, build, train, held_out, feed, device)
+        module, history, best = _train(settings, build, train, held_out, loader, device)
         if best and _refits(settings, task):
             module, _, _ = _train(
-                settings, build, task, None, feed, device, best.epoch_
+                settings, build, task, None, loader, device, best.epoch_
             )
     module.zero_grad()
     epoch, loss = (best.epoch_, best.loss_) if best else (len(history), None)
@@ -79,23 +79,23 @@ def score_items(
     with explaining_memory(settings.batch_size):
         if device.type != "cpu":
             module = deepcopy(module).to(device)
-        feed = Feed(items, preparation, device, reused=False)
+        loader = ItemLoader(items, preparation, device, reused=False)
         positions = np.arange(items.shape[0])
-        return _score_positions(module, feed, positions, settings.batch_size)
+        return _score_positions(module, loader, positions, settings.batch_size)
 
 
 def _new_module(
     settings: Settings,
     build: Callable[[], Any],
     task: Task,
-    feed: Feed,
+    loader: ItemLoader,
     device: torch.device,
 ) -> nn.Module:
     with GENERATOR_LOCK, seeded(task.seed, device):
         module = _trainable(build())
         module.to(device, torch.float32)
         # Gives lazy layers their shapes, and finds a wrong output early.
-        _score_positions(module, feed, task.index[:2].ravel(), settings.batch_size)
+        _score_positions(module, loader, task.index[:2].ravel(), settings.batch_size)
     return module
 
 
@@ -117,12 +117,12 @@ def _train(
     build: Callable[[], Any],
     task: Task,
     held_out: Task | None,
-    feed: Feed,
+    loader: ItemLoader,
     device: torch.device,
     refit_epochs: int | None = None,
 ) -> tuple[nn.Module, Any, KeepBest | None]:
-    module = _new_module(settings, build, task, feed, device)
-    batches = ShuffledBatches(task, feed, settings.batch_size, device)
+    module = _new_module(settings, build, task, loader, device)
+    batches = ShuffledBatches(task, loader, settings.batch_size, device)
 
     callbacks, best = deepcopy(list(settings.callbacks or [])), None
     if held_out:
@@ -145,17 +145,17 @@ def _train(
         verbose=task.verbose,
     )
     mode = "reduce-overhead" if device.type == "cuda" else "default"
-    pull = task.objective.hints.mean_teacher
+    consistency = task.objective.hints.mean_teacher
     plan = Plan(
         objective=task.objective,
         batches=batches,
         forward=torch.compile(module, mode=mode) if settings.compile else module,
         bfloat16=uses_bfloat16(settings.precision, device),
-        teacher=MovingAverage(module, pull.decay) if pull else None,
+        teacher=MovingAverage(module, consistency.decay) if consistency else None,
         average=MovingAverage(module, _AVERAGE_DECAY)
         if held_out or refit_epochs
         else None,
-        validate=_validator(module, held_out, feed, settings) if held_out else None,
+        validate=_validator(module, held_out, loader, settings) if held_out else None,
     )
     with seeded(task.seed + 1, device):
         net.run(plan)
@@ -167,28 +167,28 @@ def _train(
 
 
 def _validator(
-    module: nn.Module, held_out: Task, feed: Feed, settings: Settings
+    module: nn.Module, held_out: Task, loader: ItemLoader, settings: Settings
 ) -> Callable[[], float]:
     positions = np.unique(held_out.index)
     scores = np.zeros(held_out.items.shape[0])
 
     def validate() -> float:
         scores[positions] = _score_positions(
-            module, feed, positions, settings.batch_size
+            module, loader, positions, settings.batch_size
         )
-        return held_out.judge(scores) if np.isfinite(scores).all() else np.nan
+        return held_out.validation_loss(scores) if np.isfinite(scores).all() else np.nan
 
     return validate
 
 
 @torch.no_grad()
 def _score_positions(
-    module: nn.Module, feed: Feed, positions: Any, batch_size: int
+    module: nn.Module, loader: ItemLoader, positions: Any, batch_size: int
 ) -> Floats:
     module.eval()
-    placed = feed.positions(positions)
+    placed = loader.positions(positions)
     pieces = [
-        item_scores(module, feed[placed[piece]])
+        item_scores(module, loader[placed[piece]])
         for piece in slices(len(positions), 2 * batch_size)
     ]
     return torch.cat(pieces).cpu().numpy().astype(np.float64)

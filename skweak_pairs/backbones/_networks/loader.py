@@ -29,10 +29,10 @@ class Preparation:
         if not normalize:
             return cls(None, None, channels_first)
         measure = measure_columns if task.items.ndim == 2 else measure_channels
-        return cls(*measure(task.items, task.usage), channels_first)
+        return cls(*measure(task.items, task.item_weights), channels_first)
 
 
-class Feed:
+class ItemLoader:
     """Gives prepared items by position. They stay in their own type until then."""
 
     def __init__(

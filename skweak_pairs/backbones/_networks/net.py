@@ -104,14 +104,14 @@ class PairNet(NeuralNet):
         self.optimizer_.zero_grad()
         scores = self._row_scores(plan.forward, batch)
         loss, gradient = plan.objective(scores.detach(), batch.y, batch.weights)
-        if plan.teacher and (pull := plan.objective.hints.mean_teacher):
-            # Early stopping would take a braked start for the end of learning.
+        if plan.teacher and (consistency := plan.objective.hints.mean_teacher):
+            # Early stopping would take a slowed start for the end of learning.
             if plan.validate:
-                pull = pull.ramped_up(plan.teacher.n_steps)
+                consistency = consistency.ramped_up(plan.teacher.n_steps)
             with torch.no_grad():
                 targets = self._row_scores(plan.teacher.module, batch)
-                penalty, force = pull(scores, targets, batch.weights)
-            loss, gradient = loss + penalty, gradient + force
+                penalty, by_penalty = consistency(scores, targets, batch.weights)
+            loss, gradient = loss + penalty, gradient + by_penalty
         scores.backward(gradient)
         self.notify(
             "on_grad_computed",

@@ -26,7 +26,7 @@ _FIXED = {
 }
 _STARTING_TREES = 10
 # One tree without a split may only have drawn unlucky thresholds.
-_BARREN_TREES = 20
+_MAX_FAILED_TREES = 20
 _MANY_ROWS = 400
 
 
@@ -50,30 +50,33 @@ def boost(
         booster.add_valid(data.create_valid(held_out.items, params=params), "held_out")
     derivatives = _Derivatives(task, categorical)
 
-    def judge(scores: Floats, _: Any) -> tuple[str, float, bool]:
+    def validation_loss(scores: Floats, _: Any) -> tuple[str, float, bool]:
         assert held_out is not None
-        return "loss", held_out.judge(scores + task.base_score), False
+        return "loss", held_out.validation_loss(scores + task.base_score), False
 
     losses: list[float] = []
-    n_barren = 0
+    n_failed = 0
     # LightGBM drops constant features, and fails if none is left.
     if any(data.feature_num_bin(column) for column in range(data.num_feature())):
         for tree in trange(n_trees, unit="tree", disable=not task.verbose):
-            n_barren = n_barren + 1 if booster.update(fobj=derivatives) else 0
+            n_failed = n_failed + 1 if booster.update(fobj=derivatives) else 0
             if held_out:
-                losses.append(booster.eval_valid(judge)[0][2])
-            if n_barren >= _BARREN_TREES or (
+                losses.append(booster.eval_valid(validation_loss)[0][2])
+            if n_failed >= _MAX_FAILED_TREES or (
                 losses and tree - np.argmin(losses) >= patience
             ):
                 break
     elif held_out:
-        losses.append(booster.eval_valid(judge)[0][2])
+        losses.append(booster.eval_valid(validation_loss)[0][2])
     return booster.free_dataset(), losses
 
 
 def _count_limits(task: Task, params: dict[str, Any]) -> dict[str, Any]:
     """Relax LightGBM's least row counts if a few rows stand for many equal items."""
-    n_rows, n_uses = len(task.usage), task.usage.sum() / task.weights.min()
+    n_rows, n_uses = (
+        len(task.item_weights),
+        task.item_weights.sum() / task.weights.min(),
+    )
     share = n_rows / min(n_uses, _MANY_ROWS)
     if share > 0.99:
         return {}
@@ -97,7 +100,7 @@ class _Derivatives:
 
     def __init__(self, task: Task, categorical: list[int]) -> None:
         self.task, self.n_trees = task, 0
-        self.shares = task.usage / task.usage.mean()
+        self.shares = task.item_weights / task.item_weights.mean()
         self.teacher_scores = np.full(len(self.shares), task.base_score)
         self.start = None
         # Equal scores give a saddle no slope, and the teacher's method no ranking.
@@ -111,13 +114,17 @@ class _Derivatives:
             return self.shares * (expit(scores) - self.start), self.shares / 4
         gradient = task.evaluate(scores)[1]
         curvature = task.objective.hints.hessian(scores)
-        if pull := task.objective.hints.mean_teacher:
-            pull = pull.ramped_up(self.n_trees)
+        if consistency := task.objective.hints.mean_teacher:
+            consistency = consistency.ramped_up(self.n_trees)
             # Trees add up, so averaging the model is averaging its scores.
-            self.teacher_scores += (1 - pull.decay) * (scores - self.teacher_scores)
-            _, force = pull(scores[:, None], self.teacher_scores[:, None], self.shares)
-            gradient += force[:, 0]
-            curvature = curvature + 2 * pull.weight
+            self.teacher_scores += (1 - consistency.decay) * (
+                scores - self.teacher_scores
+            )
+            _, by_penalty = consistency(
+                scores[:, None], self.teacher_scores[:, None], self.shares
+            )
+            gradient += by_penalty[:, 0]
+            curvature = curvature + 2 * consistency.weight
         return gradient * len(scores), curvature * self.shares
 
 
