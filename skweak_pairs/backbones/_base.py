@@ -11,16 +11,19 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
 from .._pairs import (
+    Rows,
     as_array,
     column_as_floats,
     frame_columns,
     is_frame,
     is_numeric,
     item_rank,
+    slices,
 )
 from .._utils import Floats
-from ._problem import Task
+from ._problem import Problem
 
+_SCORED_AT_ONCE = 2048
 _ENCODE = (
     "Turn them into numbers first: put Pairwise(TfidfVectorizer()), Pairwise("
     "ColumnTransformer(...)) or another encoder before the classifier in a Pipeline."
@@ -30,11 +33,11 @@ _ENCODE = (
 class Backbone(BaseEstimator, ABC):
     """A model of one score for each item, and the way to minimise an objective on it.
 
-    Classifiers call these methods on a clone: `_encode` with ``reset=True``, then
+    Classifiers call these methods on a copy: `_encode` with ``reset=True``, then
     `_fit`, and from then on `_encode` and `_scores`.
     """
 
-    # The task's criterion on held-out rows, if the fit held any out.
+    # The problem's criterion on held-out rows, if the fit held any out.
     validation_loss_: float | None
 
     def _encode(self, items: Any, *, reset: bool) -> Any:
@@ -46,12 +49,23 @@ class Backbone(BaseEstimator, ABC):
         """Raise if a parameter is invalid, or an extra is missing."""
 
     @abstractmethod
-    def _fit(self, task: Task) -> Self:
-        """Minimise the task's objective."""
+    def _fit(self, problem: Problem, start: Self | None = None) -> Self:
+        """Minimise the problem, and return this backbone, fitted.
+
+        `start` is a fitted copy of it to go on from, which is left as it is. Rows that
+        it was trained on flatter the held-out loss.
+        """
 
     @abstractmethod
     def _scores(self, items: Any) -> Floats:
         """Score encoded items, giving shape (n_items,)."""
+
+    def _row_scores(self, items: Any, rows: Rows) -> Floats:
+        """Score each item of some rows once, a few at a time, laid out as the rows."""
+        positions, inverse = np.unique(rows.index, return_inverse=True)
+        pieces = slices(len(positions), _SCORED_AT_ONCE)
+        scores = np.concatenate([self._scores(items[positions[p]]) for p in pieces])
+        return scores[inverse].reshape(rows.index.shape)
 
 
 def numeric_items(items: Any, *, allow_nan: bool) -> Any:

@@ -1,18 +1,19 @@
-"""One training problem, as a backbone receives it."""
+"""A training problem, as a backbone receives it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from math import ceil
 from typing import Any, Self
 
 import numpy as np
 
-from .._pairs import assign_folds, identify, slices, split_off, used_items
+from .._pairs import Rows, assign_folds, identify, slices, split_off
 from .._utils import Floats, Positions
-from ..objectives._base import Objective
+from ..objectives._base import Objective, SolverHints
 
-Criterion = Callable[[Floats, Floats, Floats], float]
+# Judges the scores of held-out rows, lower being better.
+Criterion = Callable[[Floats, Rows], float]
 
 # Rows in a piece: its temporaries stay in the cache.
 _PIECE = 2**14
@@ -20,121 +21,146 @@ _PIECE = 2**14
 # measure an extrapolation that the model is never asked for.
 _FEW_ITEMS = 50
 _FEW_ROWS = 10
-_SCORED_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
-class Task:
-    """Rows of one item or two, what is known of each row, and what to minimise."""
+class Term:
+    """An objective on some rows, and its positive weight in the sum of a problem."""
+
+    rows: Rows
+    objective: Objective
+    weight: float = 1.0
+
+    def item_weights(self, n_items: int) -> Floats:
+        """Give the total weight of the rows that hold each item."""
+        totals = np.zeros(n_items)
+        for rows in self._pieces():
+            _scatter(totals, rows, rows.weights.repeat(rows.index.shape[1]))
+        return totals
+
+    def sums(self, scores: Floats) -> Floats:
+        """Add the objective's sums over all rows, given each item's score."""
+        sums = self.objective.sums
+        pieces = [sums(_gather(scores, r), r.y, r.weights) for r in self._pieces()]
+        return np.sum(pieces, axis=0)
+
+    def value(self, sums: Floats) -> float:
+        """Give the weighted objective."""
+        return self.weight * float(self.objective.value(sums))
+
+    def gradient(self, scores: Floats, sums: Floats) -> Floats:
+        """Differentiate `value` by each item's score."""
+        totals, gradient = np.zeros(scores.shape), self.objective.gradient
+        for r in self._pieces():
+            _scatter(totals, r, gradient(_gather(scores, r), r.y, r.weights, sums))
+        return totals if self.weight == 1 else self.weight * totals
+
+    def _pieces(self) -> Iterator[Rows]:
+        n_rows = len(self.rows)
+        size = ceil(n_rows / ceil(n_rows / _PIECE))
+        return (self.rows[piece] for piece in slices(n_rows, size))
+
+
+def _gather(scores: Floats, rows: Rows) -> Floats:
+    # Objectives work column by column, so keep the columns contiguous.
+    return scores.take(rows.index.T, axis=0).swapaxes(0, 1)
+
+
+def _scatter(totals: Floats, rows: Rows, values: Floats) -> None:
+    np.add.at(totals, rows.index.ravel(), values.reshape(-1, *totals.shape[1:]))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A sum of terms to minimise, over the scores of the same items.
+
+    The first is the main term. Its rows are the ones that are counted, sampled, held
+    out and judged by `criterion`, and its objective gives the solvers their hints.
+    """
 
     items: Any
-    index: Positions  # (n_rows, 1 or 2), positions into `items`
-    y: Floats
-    weights: Floats
-    objective: Objective
-    # Judges scores on held-out rows, lower being better.
+    terms: list[Term]
     criterion: Criterion
-    # The score of an item about which nothing is known.
-    base_score: float
     seed: int
     verbose: int = 0
+    # The score of an item about which nothing is known.
+    base_score: float = 0.0
 
     def __len__(self) -> int:
-        return len(self.index)
+        return len(self.rows)
 
-    def subset(self, rows: Positions) -> Self:
-        """Keep some rows, sharing the items."""
-        return replace(
-            self, index=self.index[rows], y=self.y[rows], weights=self.weights[rows]
-        )
+    @property
+    def rows(self) -> Rows:
+        """The main term's rows."""
+        return self.terms[0].rows
 
-    def compact(self) -> Self:
-        """Drop the items that no row uses, copying the others."""
-        items, index = used_items(self.items, self.index)
-        return replace(self, items=items, index=index)
-
-    def sample(self, size: int) -> Self:
-        """Keep at most `size` rows, the same ones every time."""
-        if len(self) <= size:
-            return self
-        rows = np.random.default_rng(0).choice(len(self), size, replace=False)
-        return self.subset(np.sort(rows))
+    @property
+    def hints(self) -> SolverHints:
+        """The main term's hints."""
+        return self.terms[0].objective.hints
 
     @cached_property
     def item_weights(self) -> Floats:
-        """The total weight of the rows that hold each item."""
-        item_weights = np.zeros(self.items.shape[0])
-        for piece in slices(len(self), _PIECE):
-            _scatter(item_weights, self.index[piece], self.weights[piece, None])
-        return item_weights
+        """The total weight of the rows, of any term, that hold each item."""
+        return reduce(np.add, (t.item_weights(self.items.shape[0]) for t in self.terms))
 
-    def splits(
-        self, shares: list[float], seed: int
-    ) -> list[tuple[Positions, Positions]]:
-        """Hold out each share of the rows in turn, item-disjoint where possible.
+    def with_main(self, **changes: Any) -> Self:
+        """Change the main term's `rows` or `objective`."""
+        return replace(self, terms=[replace(self.terms[0], **changes), *self.terms[1:]])
 
-        The list is empty if there are too few rows to judge anything by.
+    def sample(self, size: int) -> Self:
+        """Keep at most `size` of the main rows, the same ones every time."""
+        return self.with_main(rows=self.rows.sample(size))
+
+    def compact(self) -> Self:
+        """Drop the items that no row uses, copying the others."""
+        used = self.item_weights > 0
+        if used.all():
+            return self
+        places, items = np.cumsum(used) - 1, self.items[np.flatnonzero(used)]
+        rows = [replace(t.rows, index=places[t.rows.index]) for t in self.terms]
+        return replace(self._on(rows), items=items)
+
+    def splits(self, shares: list[float], seed: int) -> Iterator[tuple[Self, Self]]:
+        """Hold out each share of the main rows in turn, item-disjoint where possible.
+
+        There is no split if there are too few rows to judge anything by.
         """
-        index = identify(self.items, self.index)
+        index = identify(self.items, self.rows.index)
         by_row = np.arange(len(self))[:, None]
         for units in (index, by_row)[len(np.unique(index)) < _FEW_ITEMS :]:
             folds = assign_folds(units, shares, np.random.default_rng(seed))
             splits = [split_off(folds, fold) for fold in range(len(shares))]
             if len(splits[0][0]) >= _FEW_ROWS and len(splits[0][1]) >= 2:
-                return [split for split in splits if len(split[0]) and len(split[1])]
-        return []
+                yield from (self._split(*s) for s in splits if all(map(len, s)))
+                return
 
     def holdout(self, fraction: float) -> tuple[Self, Self | None]:
         """Split into training and validation rows; None if there are too few."""
-        splits = self.splits([fraction, 1 - fraction], self.seed)
-        if splits and fraction < 0.25 and len(splits[0][1]) < fraction * len(self) / 2:
+        split = next(self.splits([fraction, 1 - fraction], self.seed), None)
+        if split and fraction < 0.25 and len(split[1]) < fraction * len(self) / 2:
             # Densely linked: a share of the items holds only its square of the pairs.
             fraction = min(fraction**0.5, 0.25)
-            splits = self.splits([fraction, 1 - fraction], self.seed)
-        if not splits:
-            return self, None
-        return self.subset(splits[0][0]), self.subset(splits[0][1])
+            split = next(self.splits([fraction, 1 - fraction], self.seed), None)
+        return split or (self, None)
 
-    def score_with(self, score: Callable[[Any], Floats]) -> Floats:
-        """Score each item in use once, a few at a time, giving the shape of `index`."""
-        positions, inverse = np.unique(self.index, return_inverse=True)
-        scores = [
-            score(self.items[positions[piece]])
-            for piece in slices(len(positions), _SCORED_AT_ONCE)
-        ]
-        return np.concatenate(scores)[inverse].reshape(self.index.shape)
+    def validation_loss(self, scores: Floats) -> float:
+        """Apply the criterion to the main rows, given each item's score."""
+        return self.criterion(scores[self.rows.index], self.rows)
 
-    def validation_loss(self, item_scores: Floats) -> float:
-        """Apply the criterion to these rows."""
-        return self.criterion(item_scores[self.index], self.y, self.weights)
+    def evaluate(self, scores: Floats) -> tuple[float, Floats]:
+        """Give the sum of the terms, and its gradient by each item's score."""
+        summed = [(term, term.sums(scores)) for term in self.terms]
+        gradient = reduce(np.add, (t.gradient(scores, sums) for t, sums in summed))
+        return sum(term.value(sums) for term, sums in summed), gradient
 
-    def sums(self, item_scores: Floats) -> Floats:
-        """Add the objective's sums over all rows."""
-        pieces = self._pieces(item_scores)
-        return np.sum([self.objective.sums(*rows) for _, rows in pieces], axis=0)
+    def _split(self, train: Positions, test: Positions) -> tuple[Self, Self]:
+        # No other term may teach the model about a held-out item.
+        held_out, others = self.rows[test], [term.rows for term in self.terms[1:]]
+        others = [r[~np.isin(r.index, held_out.index).any(axis=1)] for r in others]
+        return self._on([self.rows[train], *others]), self._on([held_out])
 
-    def evaluate(self, item_scores: Floats) -> tuple[float, Floats]:
-        """Give the objective, and its gradient by each item's score."""
-        sums = self.sums(item_scores)
-        return float(self.objective.value(sums)), self.gradient(item_scores, sums)
-
-    def gradient(self, item_scores: Floats, sums: Floats) -> Floats:
-        """Differentiate the objective by each item's score, given its sums."""
-        gradient = np.zeros(len(item_scores))
-        for index, rows in self._pieces(item_scores):
-            _scatter(gradient, index, self.objective.gradient(*rows, sums))
-        return gradient
-
-    def _pieces(
-        self, item_scores: Floats
-    ) -> Iterator[tuple[Positions, tuple[Floats, Floats, Floats]]]:
-        n_pieces = ceil(len(self) / _PIECE)
-        for piece in slices(len(self), ceil(len(self) / n_pieces)):
-            index = self.index[piece]
-            # Objectives work column by column, so keep the columns contiguous.
-            scores = item_scores.take(index.T).T
-            yield index, (scores, self.y[piece], self.weights[piece])
-
-
-def _scatter(totals: Floats, index: Positions, values: Floats) -> None:
-    np.add.at(totals, index.ravel(), np.broadcast_to(values, index.shape).ravel())
+    def _on(self, rows: list[Rows]) -> Self:
+        """Give the terms other rows, and drop those that are left with none."""
+        terms = zip(self.terms, rows, strict=False)
+        return replace(self, terms=[replace(t, rows=r) for t, r in terms if len(r)])

@@ -15,6 +15,7 @@ from .._pairs import holds_pairs, is_frame, used_items
 from .._utils import Floats, Positions, Seed, check_count, make_rng
 from ..backbones import BoostedTrees
 from ..backbones._base import Backbone
+from ..backbones._problem import Criterion, Problem, Term
 from ..backbones._shorthands import SHORTHANDS, make_backbone
 
 # Raise this when what a fitted model stores changes, and migrate in `__setstate__`.
@@ -55,6 +56,9 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
 
     def _draw_seed(self) -> int:
         return int(make_rng(self.random_state).integers(2**31 - 2))
+
+    def _problem(self, items: Any, term: Term, criterion: Criterion) -> Problem:
+        return Problem(items, [term], criterion, self._draw_seed(), int(self.verbose))
 
     def _accept_items(self, items: Any, index: Positions) -> tuple[Any, Any]:
         """Make the backbone, and check and record the training items."""

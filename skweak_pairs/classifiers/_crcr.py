@@ -4,11 +4,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .._pairs import Rows
 from .._utils import Seed, check_number
 from ..backbones import Linear
 from ..objectives import ConfDiffRisk, CRCRRisk
 from ..objectives._crcr import above_theta
-from ._arrangement import Judgements
 from ._base import BackboneChoice
 from ._pair_classifier import PriorChoice
 from ._risk_classifier import CorrectionChoice, DifferenceRiskClassifier
@@ -121,15 +121,15 @@ class CRCRClassifier(DifferenceRiskClassifier):
         alpha = 0.05 if isinstance(self.backbone_, Linear) else 0.1
         return alpha / 4 if self.loss == "sigmoid" else alpha
 
-    def _arrange(self, items: Any, judgements: Judgements) -> Judgements:
-        judgements = super()._arrange(items, judgements)
-        if not above_theta(judgements.y, self.theta).any():
+    def _arrange(self, items: Any, rows: Rows) -> Rows:
+        rows = super()._arrange(items, rows)
+        if not above_theta(rows.y, self.theta).any():
             raise ValueError(
                 f"No pair has a difference above theta={self.theta}: the largest is "
-                f"{np.abs(judgements.y).max():.3g}. Lower theta, or stretch the "
+                f"{np.abs(rows.y).max():.3g}. Lower theta, or stretch the "
                 "confidences with RatingScaler."
             )
-        return judgements
+        return rows
 
     def _objective(self, prior: float) -> CRCRRisk:
         risk = ConfDiffRisk(prior, *self._loss_and_correction())

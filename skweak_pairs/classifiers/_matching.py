@@ -106,7 +106,7 @@ class ConfidenceMatchingClassifier(PairClassifier):
         scores, weights, r2 = trainer.match(
             self.backbone_, self.signal, None if is_nameless else given
         )
-        check_learnt(r2, len(trainer.judgements.y))
+        check_learnt(r2, len(trainer.rows.y))
         self._scale, self._offset = 1.0, 0.0
         if self.signal == "difference" and not given:
             self._set_prior(prior_from_differences(scores, weights, r2))

@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
-from .._pairs import Pairs, as_pairs, used_items
+from .._pairs import Pairs, Rows, as_pairs, merge_repeats, used_items
 from .._utils import Floats, final_step
 from . import _accuracy
-from ._arrangement import Judgements, merge_repeats
 from ._base import BackboneClassifier
 from ._diagnostics import check_scale, check_two_classes
 from ._prior import Prior, given_prior
@@ -42,9 +41,9 @@ class PairClassifier(BackboneClassifier):
     def _check_params(self) -> None:
         given_prior(self.prior)
 
-    def _arrange(self, items: Any, judgements: Judgements) -> Judgements:
+    def _arrange(self, items: Any, rows: Rows) -> Rows:
         """Put the pairs as the objective wants them, or refuse them."""
-        return merge_repeats(items, judgements)
+        return merge_repeats(items, rows)
 
     @abstractmethod
     def _train(self, trainer: Trainer) -> Floats:
@@ -71,9 +70,9 @@ class PairClassifier(BackboneClassifier):
         draft._check_params()
         pairs, y, weights = draft._check_input(X, y, sample_weight)
         items, index = draft._accept_items(pairs.items, pairs.index)
-        judgements = draft._arrange(items, Judgements(index, y, weights))
+        rows = draft._arrange(items, Rows(index, y, weights))
         check_scale(y, weights, draft._supervision)
-        trainer = Trainer(items, judgements, draft._draw_seed(), int(draft.verbose))
+        trainer = Trainer(items, rows, draft._draw_seed(), int(draft.verbose))
 
         self._clear_fitted()
         scores = draft._train(trainer)

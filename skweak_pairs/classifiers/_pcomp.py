@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from .._pairs import Pairs
+from .._pairs import Pairs, Rows, merge_repeats
 from .._utils import Floats, Seed, check_choice, check_number
 from ..objectives import MeanTeacher, Objective, PcompRisk, PcompTeacherRisk
 from ._accuracy import Estimate, from_order
-from ._arrangement import Judgements, merge_repeats, winner_second
+from ._arrangement import winner_second
 from ._base import BackboneChoice
 from ._calibration import fit_ordered_offset, order_error
 from ._risk_classifier import CorrectionChoice, RiskClassifier
@@ -120,8 +120,8 @@ class PcompClassifier(RiskClassifier):
         check_number(self.teacher_decay, "teacher_decay", 0, 1)
         check_number(self.teacher_weight, "teacher_weight")
 
-    def _arrange(self, items: Any, judgements: Judgements) -> Judgements:
-        return merge_repeats(items, winner_second(judgements))
+    def _arrange(self, items: Any, rows: Rows) -> Rows:
+        return merge_repeats(items, winner_second(rows))
 
     def _objective(self, prior: float) -> Objective:
         loss, correction = self._loss_and_correction()

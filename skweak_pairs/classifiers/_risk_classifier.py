@@ -4,9 +4,10 @@ from abc import abstractmethod
 from copy import deepcopy
 from typing import Any, Literal
 
+from .._pairs import Rows
 from .._utils import Floats, check_choice, check_number
 from ..objectives import LOSSES, Correction, Loss, MatchingLoss, Objective
-from ._arrangement import Judgements, alternate_winners
+from ._arrangement import alternate_winners
 from ._calibration import fit_scale_and_offset, unexplained
 from ._diagnostics import check_learnt
 from ._pair_classifier import PairClassifier
@@ -71,7 +72,7 @@ class RiskClassifier(PairClassifier):
         if self.calibrate and self._supervision != "order":
             loss = self.backbone_.validation_loss_
             loss = self._criterion(*reviewed) if loss is None else loss
-            check_learnt(1 - loss, len(trainer.judgements.y))
+            check_learnt(1 - loss, len(trainer.rows.y))
         return reviewed[0]
 
     def _calibration(
@@ -103,10 +104,10 @@ class DifferenceRiskClassifier(RiskClassifier):
         super()._check_params()
         check_choice(self.reorder, "reorder", [True, False])
 
-    def _arrange(self, items: Any, judgements: Judgements) -> Judgements:
+    def _arrange(self, items: Any, rows: Rows) -> Rows:
         if self.reorder:
-            return alternate_winners(items, judgements)
-        return super()._arrange(items, judgements)
+            return alternate_winners(items, rows)
+        return super()._arrange(items, rows)
 
     def _estimate_prior(self, trainer: Trainer) -> Prior:
         pilot = deepcopy(self.backbone_)
@@ -129,7 +130,7 @@ class SimilarityRiskClassifier(RiskClassifier):
             )
 
     def _estimate_prior(self, trainer: Trainer) -> Prior:
-        _, similarities, weights = trainer.judgements
+        similarities, weights = trainer.rows.y, trainer.rows.weights
         share = share_from_similarities(similarities, weights)
         if share is None:
             pilot = deepcopy(self.backbone_)

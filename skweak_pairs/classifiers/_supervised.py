@@ -1,5 +1,6 @@
 """The same backbones on true labels."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,9 +9,9 @@ from scipy.special import logit
 from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._pairs import Pairs
+from .._pairs import Pairs, Rows
 from .._utils import Floats, Seed
-from ..backbones._problem import Task
+from ..backbones._problem import Term
 from ..objectives import SupervisedRisk
 from ._base import BackboneChoice, BackboneClassifier
 from ._targets import check_weights
@@ -86,28 +87,20 @@ class SupervisedClassifier(BackboneClassifier):
         check_consistent_length(X, given)
         items, _ = draft._accept_items(X, np.arange(len(given)))
         weights = check_weights(sample_weight, len(given))
-        rows = np.flatnonzero(weights)
-        draft.classes_, labels = _encode_labels(given[rows])
-        objective = SupervisedRisk()
+        used = np.flatnonzero(weights)
+        draft.classes_, labels = _encode_labels(given[used])
+        term = Term(Rows(used[:, None], labels, weights[used]), SupervisedRisk())
+        share = np.average(labels, weights=weights[used])
+        problem = draft._problem(items, term, _log_loss)
 
-        def criterion(scores: Floats, y: Floats, weights: Floats) -> float:
-            return float(objective.value(objective.sums(scores, y, weights)))
-
-        task = Task(
-            items,
-            rows[:, None],
-            labels,
-            weights[rows],
-            objective,
-            criterion,
-            float(logit(np.average(labels, weights=weights[rows]))),
-            draft._draw_seed(),
-            int(draft.verbose),
-        )
         self._clear_fitted()
-        draft.backbone_._fit(task)
+        draft.backbone_._fit(replace(problem, base_score=float(logit(share))))
         draft._scale, draft._offset = 1.0, 0.0
         return self._take_state(draft)
+
+
+def _log_loss(scores: Floats, rows: Rows) -> float:
+    return float(SupervisedRisk()(scores, rows.y, rows.weights)[0])
 
 
 def _encode_labels(y: Any) -> tuple[Any, Floats]:

@@ -9,12 +9,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..._utils import Floats, check_count, check_number
 from .._base import Backbone, as_matrix
-from .._problem import Task
+from .._problem import Problem
 from .._scaling import measure_columns
 from .design import Design
 from .lbfgs import Solution, minimise
+from .loss import LinearLoss
 from .penalty import choose_penalty
-from .problem import LinearProblem
 from .surrogate import minimise_by_surrogates
 
 # Continuation: the smoothing narrows, each solution starting the next.
@@ -85,34 +85,39 @@ class Linear(Backbone):
         if self.tol != "auto":
             check_number(self.tol, "tol", closed="neither")
 
-    def _fit(self, task: Task) -> Self:
-        task = replace(task, items=as_matrix(task.items))
-        item_weights = task.item_weights
-        mean, factor = measure_columns(task.items, item_weights)
-        if np.count_nonzero(item_weights) < len(item_weights) / 2:
-            task = task.compact()
-        sample = task.sample(max(_SAMPLE_ROWS, 50 * len(mean)))
-        is_large = len(task) > 2 * len(sample)
-        whole = LinearProblem(task, mean, factor)
-        sampled = LinearProblem(sample.compact(), mean, factor) if is_large else whole
+    def _fit(self, problem: Problem, start: Any = None) -> Self:
+        problem = replace(problem, items=as_matrix(problem.items))
+        weights = problem.item_weights
+        if start:
+            mean, factor, initial = start._mean, start._factor, start._parameters
+        else:
+            (mean, factor), initial = measure_columns(problem.items, weights), None
+        if np.count_nonzero(weights) < len(weights) / 2:
+            problem = problem.compact()
+        sample = problem.sample(max(_SAMPLE_ROWS, 50 * len(mean)))
+        is_large = len(problem) > 2 * len(sample)
+        whole = LinearLoss(problem, mean, factor)
+        sampled = LinearLoss(sample.compact(), mean, factor) if is_large else whole
 
-        self.validation_loss_, start = None, None
+        self.validation_loss_ = None
         if self.l2 != "auto":
             self.l2_ = float(self.l2)
-        elif task.index.shape[1] == 1:
-            self.l2_ = 1 / task.weights.sum()
+        elif start:
+            self.l2_ = start.l2_
+        elif problem.rows.index.shape[1] == 1:
+            self.l2_ = 1 / problem.rows.weights.sum()
         else:
-            trial = sampled.task.sample(len(sample) // 2) if is_large else task
-            l2, self.validation_loss_, start = choose_penalty(trial, mean, factor)
+            trial = sampled.problem.sample(len(sample) // 2) if is_large else problem
+            l2, self.validation_loss_, initial = choose_penalty(trial, mean, factor)
             # The best penalty falls as the data grows.
-            self.l2_ = l2 * len(trial) / len(task)
+            self.l2_ = l2 * len(trial) / len(problem)
 
-        start = sampled.start() if start is None else start
+        initial = sampled.start() if initial is None else initial
         if is_large:
-            solution = self._solve_from_sample(whole, sampled, start)
+            solution = self._solve_from_sample(whole, sampled, initial)
         else:
             tol = 1e-5 if self.tol == "auto" else self.tol
-            solution = self._solve(whole, start, _HUBER_WIDTHS, tol)
+            solution = self._solve(whole, initial, _HUBER_WIDTHS, tol)
         self._report(solution)
         self._parameters, self._mean, self._factor = solution.parameters, mean, factor
         coef = solution.parameters[:-1] * factor
@@ -122,24 +127,24 @@ class Linear(Backbone):
         return self
 
     def _solve(
-        self, base: LinearProblem, start: Floats, widths: tuple[float, ...], tol: float
+        self, base: LinearLoss, start: Floats, widths: tuple[float, ...], tol: float
     ) -> Solution:
         solution = Solution(start, 0, "unfinished")
         for width in widths:
-            problem = base.at(self.l2_, width)
-            parameters, n_iter, status = problem.solve(
+            loss = base.at(self.l2_, width)
+            parameters, n_iter, status = loss.solve(
                 solution.parameters, tol, self.max_iter - solution.n_iter
             )
             solution = Solution(parameters, solution.n_iter + n_iter, status)
-            if status != "converged" or not problem.is_smoothed_at(parameters):
+            if status != "converged" or not loss.is_smoothed_at(parameters):
                 break
         return solution
 
     def _solve_from_sample(
-        self, whole: LinearProblem, sampled: LinearProblem, start: Floats
+        self, whole: LinearLoss, sampled: LinearLoss, start: Floats
     ) -> Solution:
         """Start from the sample's solution and use its curvature: few full passes."""
-        sampling_error = min(len(whole.task), _PLENTY_OF_ROWS) ** -0.5
+        sampling_error = min(len(whole.problem), _PLENTY_OF_ROWS) ** -0.5
         tol = 0.3 * sampling_error if self.tol == "auto" else self.tol
         rough = self._solve(sampled, start, _HUBER_WIDTHS[:2], 1e-3)
         if rough.status == "converged":

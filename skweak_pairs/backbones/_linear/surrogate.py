@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ..._utils import Floats
 from ...objectives._base import Objective
-from .problem import LinearProblem
+from .loss import LinearLoss
 
 _MAX_ROUNDS = 12
 _PROXIMAL_STEP = 0.02
@@ -36,39 +36,34 @@ class _Shifted(Objective):
 
 
 def minimise_by_surrogates(
-    whole: LinearProblem, sampled: LinearProblem, start: Floats, tol: float
+    whole: LinearLoss, sampled: LinearLoss, start: Floats, tol: float
 ) -> tuple[Floats, int, bool]:
     """Give the best parameters found, the passes made, and whether they converged."""
-    ratio = whole.task.weights.sum() / sampled.task.weights.sum()
+    # A sample holds every term but the main one in full, so only that is corrected.
+    (main, *others), sample = whole.problem.terms, sampled.problem.terms[0]
+    ratio = main.rows.weights.sum() / sample.rows.weights.sum()
     parameters, best, lowest = start, start, float("inf")
     proximal_weight = 0.0
     # Gradients take the corrections' slopes from the sums that the last round
     # predicted. At the measured sums, those slopes would jump from side to side.
-    predicted = sampled.task.sums(sampled.design.scores(start))
+    predicted = sample.sums(sampled.design.scores(start))
     for n_passes in range(1, _MAX_ROUNDS + 1):
-        scores, sampled_scores = (
-            whole.design.scores(parameters),
-            sampled.design.scores(parameters),
-        )
-        sums = whole.task.sums(scores)
-        value = whole.task.objective.value(sums) + whole.penalty @ parameters**2 / 2
+        scores = whole.design.scores(parameters)
+        sample_scores = sampled.design.scores(parameters)
+        sums = main.sums(scores)
+        value = main.value(sums) + float(whole.penalty @ parameters**2) / 2
+        value += sum(term.value(term.sums(scores)) for term in others)
         if value < lowest:
             best, lowest = parameters, value
         else:
             # The sample understates some curvature, so add a proximal term.
             proximal_weight = 2 * proximal_weight + _PROXIMAL_STEP
 
-        shift = sums / ratio - sampled.task.sums(sampled_scores)
-        linear_term = whole.design.backward(
-            whole.task.gradient(scores, predicted * ratio)
-        )
-        linear_term -= sampled.design.backward(
-            sampled.task.gradient(sampled_scores, predicted)
-        )
-        local = sampled.under(
-            _Shifted(sampled.task.objective, shift),
-            linear_term - proximal_weight * parameters,
-        )
+        shift = sums / ratio - sample.sums(sample_scores)
+        correction = whole.design.backward(main.gradient(scores, predicted * ratio))
+        correction -= sampled.design.backward(sample.gradient(sample_scores, predicted))
+        local = sampled.under(_Shifted(sample.objective, shift))
+        local.linear_term = correction - proximal_weight * parameters
         local.penalty = sampled.penalty + proximal_weight
         solution = local.solve(parameters, tol, 100)
         if solution.status == "diverged":
@@ -76,5 +71,5 @@ def minimise_by_surrogates(
         if local(parameters)[0] - local(solution.parameters)[0] <= len(start) * tol**2:
             return parameters, n_passes, True
         parameters = solution.parameters
-        predicted = sampled.task.sums(sampled.design.scores(parameters)) + shift
+        predicted = sample.sums(sampled.design.scores(parameters)) + shift
     return best, n_passes, False

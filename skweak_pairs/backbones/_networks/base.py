@@ -1,12 +1,13 @@
 """What the network backbones share."""
 
 from abc import abstractmethod
+from copy import deepcopy
 from functools import partial
 from typing import Any, Self
 
 from ..._utils import Floats, check_choice, check_count, check_number, require
 from .._base import Backbone
-from .._problem import Task
+from .._problem import Problem
 from .settings import Settings
 
 
@@ -46,16 +47,22 @@ class Network(Settings, Backbone):
         check_callbacks(self.callbacks)
         training_device(self.device)
 
-    def _fit(self, task: Task) -> Self:
+    def _fit(self, problem: Problem, start: Any = None) -> Self:
         from .fitting import fit_network
         from .loader import Preparation
 
-        self._preparation = Preparation.measure(
-            task, self.normalize, self._takes_channels_first
-        )
-        build = partial(self._build, task.items.shape[1:])
+        if start:
+            self._preparation, build = (
+                start._preparation,
+                partial(deepcopy, start.module_),
+            )
+        else:
+            self._preparation = Preparation.measure(
+                problem, self.normalize, self._takes_channels_first
+            )
+            build = partial(self._build, problem.items.shape[1:])
         self.module_, self.history_, self.best_epoch_, self.validation_loss_ = (
-            fit_network(self, build, self._preparation, task)
+            fit_network(self, build, self._preparation, problem)
         )
         self.n_iter_ = len(self.history_)
         return self

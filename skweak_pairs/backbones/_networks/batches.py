@@ -1,6 +1,7 @@
-"""Cutting a task into batches."""
+"""Cutting a problem into batches."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,38 +9,50 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._problem import Task
+from ..._pairs import Rows
+from .._problem import Problem, Term
 from .loader import ItemLoader
 
 
 class Batch(NamedTuple):
+    """What callbacks are shown of a step: `y` and `weights` are the main term's."""
+
     items: Tensor  # each row's items in turn, for one forward pass
     y: Tensor
     weights: Tensor
 
 
 class ShuffledBatches:
-    """The rows of a task, in a new order on each pass."""
+    """Steps that go through the main rows once a pass, in a new order each time.
 
-    def __init__(
-        self, task: Task, loader: ItemLoader, batch_size: int, device: torch.device
-    ) -> None:
-        self._task, self._feed, self._device = task, loader, device
-        self._rng = np.random.default_rng(task.seed)
-        self._weights = task.weights / task.weights.mean()
+    Every step also has up to a full batch of each other term, whose rows may recur.
+    """
+
+    def __init__(self, problem: Problem, loader: ItemLoader, batch_size: int) -> None:
+        self._terms, self._loader = problem.terms, loader
+        self._rng = np.random.default_rng(problem.seed)
         # A last batch of one row joins the one before: BatchNorm needs more.
-        self._edges = [*range(0, max(len(task) - 1, 1), batch_size), len(task)]
+        starts = range(0, max(len(problem) - 1, 1), batch_size)
+        self._edges = [[*starts, len(problem)]]
+        for term in problem.terms[1:]:
+            size = min(len(term.rows), batch_size)
+            self._edges.append([size * step for step in range(len(starts) + 1)])
 
     def __len__(self) -> int:
-        return len(self._edges) - 1
+        return len(self._edges[0]) - 1
 
-    def __iter__(self) -> Iterator[Batch]:
-        order = self._rng.permutation(len(self._task))
-        index = self._feed.positions(self._task.index[order])
-        y, weights = (
-            torch.tensor(values[order], dtype=torch.float32, device=self._device)
-            for values in (self._task.y, self._weights)
+    def __iter__(self) -> Iterator[tuple[Batch, tuple[Rows, ...]]]:
+        for parts in zip(*map(self._shuffled, self._terms, self._edges), strict=True):
+            items = self._loader[torch.cat([rows.index.ravel() for rows in parts])]
+            yield Batch(items, parts[0].y, parts[0].weights), parts
+
+    def _shuffled(self, term: Term, edges: list[int]) -> Iterator[Rows]:
+        rows = term.rows[np.resize(self._rng.permutation(len(term.rows)), edges[-1])]
+        tensor = partial(torch.tensor, dtype=torch.float32, device=self._loader.device)
+        placed = Rows(
+            self._loader.positions(rows.index),
+            tensor(rows.y),
+            tensor(rows.weights / term.rows.weights.mean()),
+            {name: tensor(values) for name, values in rows.columns.items()},
         )
-        for start, end in pairwise(self._edges):
-            items = self._feed[index[start:end].ravel()]
-            yield Batch(items, y[start:end], weights[start:end])
+        return (placed[start:end] for start, end in pairwise(edges))

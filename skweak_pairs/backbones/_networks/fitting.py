@@ -10,7 +10,7 @@ from torch import nn
 
 from ..._pairs import slices
 from ..._utils import Floats
-from .._problem import Task
+from .._problem import Problem
 from .averaging import MovingAverage
 from .batches import ShuffledBatches
 from .callbacks import KeepBest, Progress, automatic_patience
@@ -33,7 +33,10 @@ _WORTH_LONG_EPOCHS = 0.003
 
 
 def fit_network(
-    settings: Settings, build: Callable[[], Any], preparation: Preparation, task: Task
+    settings: Settings,
+    build: Callable[[], Any],
+    preparation: Preparation,
+    problem: Problem,
 ) -> tuple[nn.Module, Any, int, float | None]:
     """Give the trained module on the CPU, its history, best epoch and held-out loss."""
     device = training_device(settings.device)
@@ -42,26 +45,26 @@ def fit_network(
         torch.inference_mode(False),
         torch.enable_grad(),
     ):
-        loader = ItemLoader(task.items, preparation, device, reused=True)
-        train, held_out = task, None
+        loader = ItemLoader(problem.items, preparation, device, reused=True)
+        train, held_out = problem, None
         if settings.early_stopping:
-            train, held_out = task.holdout(settings.validation_fraction)
+            train, held_out = problem.holdout(settings.validation_fraction)
         module, history, best = _train(settings, build, train, held_out, loader, device)
-        if best and _refits(settings, task):
+        if best and _refits(settings, problem):
             module, _, _ = _train(
-                settings, build, task, None, loader, device, best.epoch_
+                settings, build, problem, None, loader, device, best.epoch_
             )
     module.zero_grad()
     epoch, loss = (best.epoch_, best.loss_) if best else (len(history), None)
     return module.cpu().eval(), history, epoch, loss
 
 
-def _refits(settings: Settings, task: Task) -> bool:
+def _refits(settings: Settings, problem: Problem) -> bool:
     if settings.refit != "auto":
         return settings.refit
     # A callback may watch the held-out loss, which a refit lacks.
-    is_safe = task.objective.hints.safe_to_refit and not settings.callbacks
-    return is_safe and len(task) < _FEW_PAIRS
+    is_safe = problem.hints.safe_to_refit and not settings.callbacks
+    return is_safe and len(problem) < _FEW_PAIRS
 
 
 def _stopping_rule(settings: Settings, n_rows: int, n_batches: int) -> KeepBest:
@@ -87,15 +90,17 @@ def score_items(
 def _new_module(
     settings: Settings,
     build: Callable[[], Any],
-    task: Task,
+    problem: Problem,
     loader: ItemLoader,
     device: torch.device,
 ) -> nn.Module:
-    with GENERATOR_LOCK, seeded(task.seed, device):
+    with GENERATOR_LOCK, seeded(problem.seed, device):
         module = _trainable(build())
         module.to(device, torch.float32)
         # Gives lazy layers their shapes, and finds a wrong output early.
-        _score_positions(module, loader, task.index[:2].ravel(), settings.batch_size)
+        _score_positions(
+            module, loader, problem.rows.index[:2].ravel(), settings.batch_size
+        )
     return module
 
 
@@ -115,20 +120,20 @@ def _trainable(module: Any) -> nn.Module:
 def _train(
     settings: Settings,
     build: Callable[[], Any],
-    task: Task,
-    held_out: Task | None,
+    problem: Problem,
+    held_out: Problem | None,
     loader: ItemLoader,
     device: torch.device,
     refit_epochs: int | None = None,
 ) -> tuple[nn.Module, Any, KeepBest | None]:
-    module = _new_module(settings, build, task, loader, device)
-    batches = ShuffledBatches(task, loader, settings.batch_size, device)
+    module = _new_module(settings, build, problem, loader, device)
+    batches = ShuffledBatches(problem, loader, settings.batch_size)
 
     callbacks, best = deepcopy(list(settings.callbacks or [])), None
     if held_out:
-        best = _stopping_rule(settings, len(task), len(batches))
+        best = _stopping_rule(settings, len(problem), len(batches))
         callbacks.insert(0, best)
-    if task.verbose:
+    if problem.verbose:
         callbacks.append(Progress(len(batches)))
 
     net = PairNet(
@@ -142,12 +147,12 @@ def _train(
         batch_size=settings.batch_size,
         callbacks=callbacks,
         device=device,
-        verbose=task.verbose,
+        verbose=problem.verbose,
     )
     mode = "reduce-overhead" if device.type == "cuda" else "default"
-    consistency = task.objective.hints.mean_teacher
+    consistency = problem.hints.mean_teacher
     plan = Plan(
-        objective=task.objective,
+        problem=problem,
         batches=batches,
         forward=torch.compile(module, mode=mode) if settings.compile else module,
         bfloat16=uses_bfloat16(settings.precision, device),
@@ -157,7 +162,7 @@ def _train(
         else None,
         validate=_validator(module, held_out, loader, settings) if held_out else None,
     )
-    with seeded(task.seed + 1, device):
+    with seeded(problem.seed + 1, device):
         net.run(plan)
     if best:
         module.load_state_dict(best.weights_)
@@ -167,9 +172,9 @@ def _train(
 
 
 def _validator(
-    module: nn.Module, held_out: Task, loader: ItemLoader, settings: Settings
+    module: nn.Module, held_out: Problem, loader: ItemLoader, settings: Settings
 ) -> Callable[[], float]:
-    positions = np.unique(held_out.index)
+    positions = np.unique(held_out.rows.index)
     scores = np.zeros(held_out.items.shape[0])
 
     def validate() -> float:

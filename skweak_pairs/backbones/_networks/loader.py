@@ -11,7 +11,7 @@ from torch import Tensor
 from ..._pairs import blocks
 from ..._utils import Floats
 from .._images import channel_axis
-from .._problem import Task
+from .._problem import Problem
 from .._scaling import measure_channels, measure_columns
 
 
@@ -24,12 +24,12 @@ class Preparation:
     channels_first: bool
 
     @classmethod
-    def measure(cls, task: Task, normalize: bool, channels_first: bool) -> Self:
+    def measure(cls, problem: Problem, normalize: bool, channels_first: bool) -> Self:
         """Learn it from the training items."""
         if not normalize:
             return cls(None, None, channels_first)
-        measure = measure_columns if task.items.ndim == 2 else measure_channels
-        return cls(*measure(task.items, task.item_weights), channels_first)
+        measure = measure_columns if problem.items.ndim == 2 else measure_channels
+        return cls(*measure(problem.items, problem.item_weights), channels_first)
 
 
 class ItemLoader:
@@ -38,7 +38,7 @@ class ItemLoader:
     def __init__(
         self, items: Any, preparation: Preparation, device: torch.device, reused: bool
     ) -> None:
-        self._items, self._device = items, device
+        self._items, self.device = items, device
         self._channels_first = preparation.channels_first
         # Wide types are centred before they lose digits to float32.
         is_wide = items.dtype.itemsize >= 4 and items.dtype != np.float32
@@ -52,7 +52,7 @@ class ItemLoader:
 
     def positions(self, index: Any) -> Tensor:
         """Put positions where the items are, so that no batch waits for them."""
-        where = "cpu" if self._resident is None else self._device
+        where = "cpu" if self._resident is None else self.device
         return torch.tensor(index, device=where)
 
     def __getitem__(self, positions: Tensor) -> Tensor:
@@ -60,9 +60,9 @@ class ItemLoader:
             batch = self._resident[positions]
         else:
             batch = self._from_host(positions.numpy())
-            if self._device.type == "cuda":
+            if self.device.type == "cuda":
                 batch = batch.pin_memory()
-            batch = batch.to(self._device, non_blocking=True)
+            batch = batch.to(self.device, non_blocking=True)
         if self._scaling:
             mean, factor = self._scaling
             batch = batch.to(mean.dtype).sub_(mean).mul_(factor)
@@ -80,14 +80,14 @@ class ItemLoader:
         return torch.from_numpy(np.ascontiguousarray(rows, dtype=dtype))
 
     def _fits_on_device(self) -> bool:
-        if self._device.type != "cuda" or sparse.issparse(self._items):
+        if self.device.type != "cuda" or sparse.issparse(self._items):
             return False
         size = self._items.size * self._from_host([0]).element_size()
-        return size < torch.cuda.mem_get_info(self._device)[0] / 4
+        return size < torch.cuda.mem_get_info(self.device)[0] / 4
 
     def _upload(self) -> Tensor:
         dtype = self._from_host([0]).dtype
-        resident = torch.empty(self._items.shape, dtype=dtype, device=self._device)
+        resident = torch.empty(self._items.shape, dtype=dtype, device=self.device)
         everything = np.arange(len(self._items))
         for block in blocks(self._items):
             resident[block] = self._from_host(everything[block])

@@ -12,7 +12,8 @@ from skorch.callbacks import EarlyStopping, EpochTimer
 from skorch.utils import TeeGenerator
 from torch import Tensor
 
-from ...objectives._base import Objective
+from ..._pairs import Rows
+from .._problem import Problem
 from .averaging import MovingAverage
 from .batches import Batch, ShuffledBatches
 
@@ -34,7 +35,7 @@ def item_scores(module: Callable[[Tensor], Any], items: Tensor) -> Tensor:
 class Plan:
     """What the loop needs beyond skorch's own parameters."""
 
-    objective: Objective
+    problem: Problem
     batches: ShuffledBatches
     forward: Callable[[Tensor], Tensor]  # the module, perhaps compiled
     bfloat16: bool
@@ -76,9 +77,9 @@ class PairNet(NeuralNet):
         self.notify("on_epoch_begin", dataset_train=None, dataset_valid=None)
         self.module_.train()
         losses, sizes = [], []
-        for batch in plan.batches:
+        for batch, parts in plan.batches:
             self.notify("on_batch_begin", batch=batch, training=True)
-            step = self.train_step(batch)
+            step = self._step(batch, parts)
             losses.append(step["loss"])
             sizes.append(len(batch.y))
             self.history.record_batch("train_batch_size", sizes[-1])
@@ -99,20 +100,25 @@ class PairNet(NeuralNet):
         if plan.average:
             plan.average.swap()
 
-    def train_step(self, batch: Batch, **fit_params: Any) -> dict[str, Tensor]:
-        plan = self.plan
+    def _step(self, batch: Batch, parts: tuple[Rows, ...]) -> dict[str, Tensor]:
+        plan, terms = self.plan, self.plan.problem.terms
         self.optimizer_.zero_grad()
-        scores = self._row_scores(plan.forward, batch)
-        loss, gradient = plan.objective(scores.detach(), batch.y, batch.weights)
-        if plan.teacher and (consistency := plan.objective.hints.mean_teacher):
+        scores = self._row_scores(plan.forward, batch, parts)
+        losses, gradients = [], []
+        for term, rows, given in zip(terms, parts, scores, strict=True):
+            loss, gradient = term.objective(given.detach(), rows.y, rows.weights)
+            losses.append(term.weight * loss)
+            gradients.append(term.weight * gradient)
+        if plan.teacher and (consistency := plan.problem.hints.mean_teacher):
             # Early stopping would take a slowed start for the end of learning.
             if plan.validate:
                 consistency = consistency.ramped_up(plan.teacher.n_steps)
             with torch.no_grad():
-                targets = self._row_scores(plan.teacher.module, batch)
-                penalty, by_penalty = consistency(scores, targets, batch.weights)
-            loss, gradient = loss + penalty, gradient + by_penalty
-        scores.backward(gradient)
+                targets = self._row_scores(plan.teacher.module, batch, parts)[0]
+                loss, gradient = consistency(scores[0], targets, batch.weights)
+            losses.append(loss)
+            gradients[0] += gradient
+        torch.autograd.backward(scores, gradients)
         self.notify(
             "on_grad_computed",
             named_parameters=TeeGenerator(self.module_.named_parameters()),
@@ -122,12 +128,15 @@ class PairNet(NeuralNet):
         self.optimizer_.step()
         for average in filter(None, (plan.teacher, plan.average)):
             average.update()
-        return {"loss": loss, "y_pred": scores}
+        return {"loss": sum(losses[1:], losses[0]), "y_pred": scores[0]}
 
-    def _row_scores(self, module: Callable[[Tensor], Any], batch: Batch) -> Tensor:
+    def _row_scores(self, module: Any, batch: Batch, parts: Any) -> list[Tensor]:
+        """Score all the terms' items in one pass, which BatchNorm needs."""
         device = batch.items.device.type
         with torch.autocast(device, torch.bfloat16, enabled=self.plan.bfloat16):
-            return item_scores(module, batch.items).view(len(batch.y), -1)
+            scores = item_scores(module, batch.items)
+        pieces = scores.split([rows.index.numel() for rows in parts])
+        return [p.view_as(rows.index) for p, rows in zip(pieces, parts, strict=True)]
 
     def _record(self, name: str, loss: float) -> None:
         if not isfinite(loss):

@@ -1,5 +1,6 @@
 """The boosted-trees backbone."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 from ..._pairs import is_frame
 from ..._utils import Floats, check_choice, check_count, check_number, require
 from .._base import Backbone, as_matrix, numeric_items
-from .._problem import Task
+from .._problem import Problem
 from .boosting import boost
 from .categories import encode_frame, find_categories
 
@@ -153,18 +154,21 @@ class BoostedTrees(Backbone):
         is_wide = array.dtype.kind in "iu" and array.dtype.itemsize > 2
         return array.astype(np.float64) if is_wide else array
 
-    def _fit(self, task: Task) -> Self:
+    def _fit(self, problem: Problem, start: Any = None) -> Self:
         params, categorical = self._lightgbm_params(), list(self._categories)
+        trees = start.booster_ if start else None
+        if start:
+            problem = replace(problem, base_score=start._base_score)
         n_trees, self.validation_loss_ = self.n_estimators, None
         if self.early_stopping:
-            train, held_out = task.holdout(self.validation_fraction)
+            train, held_out = problem.holdout(self.validation_fraction)
             if held_out:
                 _, losses = boost(
-                    train, params, categorical, n_trees, held_out, self.patience
+                    train, params, categorical, trees, n_trees, held_out, self.patience
                 )
                 n_trees, self.validation_loss_ = int(np.argmin(losses)) + 1, min(losses)
-        self.booster_, _ = boost(task, params, categorical, n_trees)
-        self._base_score = task.base_score
+        self.booster_, _ = boost(problem, params, categorical, trees, n_trees)
+        self._base_score = problem.base_score
         self.n_iter_ = self.booster_.num_trees()
         gains = self.booster_.feature_importance("gain")
         self.feature_importances_ = gains / (gains.sum() or 1)

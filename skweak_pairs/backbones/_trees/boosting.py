@@ -14,7 +14,7 @@ from tqdm.auto import trange
 from ..._utils import Floats
 from .._base import as_matrix
 from .._linear import Linear
-from .._problem import Task
+from .._problem import Problem
 
 _FIXED = {
     "objective": "none",
@@ -31,34 +31,44 @@ _MANY_ROWS = 400
 
 
 def boost(
-    task: Task,
+    problem: Problem,
     params: dict[str, Any],
     categorical: list[int],
+    start: Any,
     n_trees: int,
-    held_out: Task | None = None,
+    held_out: Problem | None = None,
     patience: int = 0,
 ) -> tuple[Any, list[float]]:
-    """Give the booster, and the held-out loss after each tree."""
+    """Add trees to the booster `start`, if any; give the held-out loss after each."""
     import lightgbm
 
-    task = _on_own_rows(task)
-    params = params | _count_limits(task, params) | _FIXED | {"seed": task.seed}
-    data = lightgbm.Dataset(task.items, categorical_feature=categorical, params=params)
-    booster = lightgbm.Booster(params, data)
+    problem = _on_own_rows(problem)
+    params = params | _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
+    data = lightgbm.Dataset(
+        problem.items, categorical_feature=categorical, params=params
+    )
+    if start is None:
+        booster = lightgbm.Booster(params, data)
+    else:
+        # Only `train` can resume a booster. With no gradient, it adds no tree.
+        idle = params | {"objective": lambda raw, _: (0 * raw, 0 * raw + 1)}
+        booster = lightgbm.train(
+            idle, data, 1, init_model=start, keep_training_booster=True
+        )
     if held_out:
         held_out = _on_own_rows(held_out)
         booster.add_valid(data.create_valid(held_out.items, params=params), "held_out")
-    derivatives = _Derivatives(task, categorical)
+    derivatives = _Derivatives(problem, categorical, start)
 
     def validation_loss(scores: Floats, _: Any) -> tuple[str, float, bool]:
         assert held_out is not None
-        return "loss", held_out.validation_loss(scores + task.base_score), False
+        return "loss", held_out.validation_loss(scores + problem.base_score), False
 
     losses: list[float] = []
     n_failed = 0
     # LightGBM drops constant features, and fails if none is left.
     if any(data.feature_num_bin(column) for column in range(data.num_feature())):
-        for tree in trange(n_trees, unit="tree", disable=not task.verbose):
+        for tree in trange(n_trees, unit="tree", disable=not problem.verbose):
             n_failed = n_failed + 1 if booster.update(fobj=derivatives) else 0
             if held_out:
                 losses.append(booster.eval_valid(validation_loss)[0][2])
@@ -71,11 +81,11 @@ def boost(
     return booster.free_dataset(), losses
 
 
-def _count_limits(task: Task, params: dict[str, Any]) -> dict[str, Any]:
+def _count_limits(problem: Problem, params: dict[str, Any]) -> dict[str, Any]:
     """Relax LightGBM's least row counts if a few rows stand for many equal items."""
     n_rows, n_uses = (
-        len(task.item_weights),
-        task.item_weights.sum() / task.weights.min(),
+        len(problem.item_weights),
+        problem.item_weights.sum() / problem.rows.weights.min(),
     )
     share = n_rows / min(n_uses, _MANY_ROWS)
     if share > 0.99:
@@ -90,47 +100,54 @@ def _count_limits(task: Task, params: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _on_own_rows(task: Task) -> Task:
-    task = task.compact()
-    return replace(task, items=as_matrix(task.items))
+def _on_own_rows(problem: Problem) -> Problem:
+    problem = problem.compact()
+    return replace(problem, items=as_matrix(problem.items))
 
 
 class _Derivatives:
     """LightGBM's custom objective, scaled so that a typical item weighs 1."""
 
-    def __init__(self, task: Task, categorical: list[int]) -> None:
-        self.task, self.n_trees = task, 0
-        self.shares = task.item_weights / task.item_weights.mean()
-        self.teacher_scores = np.full(len(self.shares), task.base_score)
-        self.start = None
+    def __init__(self, problem: Problem, categorical: list[int], start: Any) -> None:
+        self.problem, self.n_trees = problem, 0
+        weights = [term.item_weights(problem.items.shape[0]) for term in problem.terms]
+        self.shares = [by_item / by_item.mean() for by_item in weights]
+        self.teacher_scores = np.full(len(weights[0]), problem.base_score)
+        self.to_imitate = None
+        if start is not None:
+            self.teacher_scores += start.predict(problem.items, raw_score=True)
         # Equal scores give a saddle no slope, and the teacher's method no ranking.
-        if task.objective.hints.saddle_at_zero or task.objective.hints.mean_teacher:
-            self.start = _additive_posteriors(task, categorical)
+        elif problem.hints.saddle_at_zero or problem.hints.mean_teacher:
+            self.to_imitate = _additive_posteriors(problem, categorical)
 
     def __call__(self, raw_scores: Floats, _: Any) -> tuple[Floats, Floats]:
-        task, scores = self.task, raw_scores + self.task.base_score
+        problem, scores = self.problem, raw_scores + self.problem.base_score
         self.n_trees += 1
-        if self.start is not None and self.n_trees <= _STARTING_TREES:
-            return self.shares * (expit(scores) - self.start), self.shares / 4
-        gradient = task.evaluate(scores)[1]
-        curvature = task.objective.hints.hessian(scores)
-        if consistency := task.objective.hints.mean_teacher:
+        shares = self.shares[0]
+        if self.to_imitate is not None and self.n_trees <= _STARTING_TREES:
+            return shares * (expit(scores) - self.to_imitate), shares / 4
+        gradient = problem.evaluate(scores)[1]
+        hessian: Any = sum(
+            term.weight * term.objective.hints.hessian(scores) * by_item
+            for term, by_item in zip(problem.terms, self.shares, strict=True)
+        )
+        if consistency := problem.hints.mean_teacher:
             consistency = consistency.ramped_up(self.n_trees)
             # Trees add up, so averaging the model is averaging its scores.
             self.teacher_scores += (1 - consistency.decay) * (
                 scores - self.teacher_scores
             )
             _, by_penalty = consistency(
-                scores[:, None], self.teacher_scores[:, None], self.shares
+                scores[:, None], self.teacher_scores[:, None], shares
             )
             gradient += by_penalty[:, 0]
-            curvature = curvature + 2 * consistency.weight
-        return gradient * len(scores), curvature * self.shares
+            hessian += 2 * consistency.weight * shares
+        return gradient * len(scores), hessian
 
 
-def _additive_posteriors(task: Task, categorical: list[int]) -> Floats:
+def _additive_posteriors(problem: Problem, categorical: list[int]) -> Floats:
     """Fit a linear model of binned features, for the first trees to imitate."""
-    features = task.items
+    features = problem.items
     if not sparse.issparse(features):
         codes = np.array(features, dtype=np.float64)
         for position, column in enumerate(codes.T):
@@ -141,5 +158,5 @@ def _additive_posteriors(task: Task, categorical: list[int]) -> Floats:
         features = OneHotEncoder().fit_transform(codes)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # a rough start will do
-        model = Linear(l2=1e-3, max_iter=50)._fit(replace(task, items=features))
+        model = Linear(l2=1e-3, max_iter=50)._fit(replace(problem, items=features))
     return expit(model._scores(features))

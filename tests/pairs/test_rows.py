@@ -1,0 +1,36 @@
+"""Whatever is known of a row stays with it."""
+
+import numpy as np
+from synthetic import need_torch
+
+from skweak_pairs._pairs import Rows, merge_repeats
+from skweak_pairs.backbones._problem import Problem, Term
+from skweak_pairs.objectives import MatchingLoss
+
+ITEMS = np.arange(4.0)[:, None]
+
+
+def test_repeats_merge_only_if_their_other_columns_agree():
+    raters = {"rater": np.array([7, 8, 7, 9])}
+    rows = Rows(np.array([[0, 1]] * 4), np.ones(4), np.array([1.0, 2, 4, 0]), raters)
+    merged = merge_repeats(ITEMS, rows)
+    assert merged.columns["rater"].tolist() == [7, 8]
+    assert merged.weights.tolist() == [5, 2]
+
+
+def test_other_columns_reach_a_batch_beside_their_rows():
+    torch = need_torch()
+    from skweak_pairs.backbones._networks.batches import ShuffledBatches
+    from skweak_pairs.backbones._networks.loader import ItemLoader, Preparation
+
+    ids = np.arange(40)
+    rows = Rows(np.c_[ids % 4, ids % 3], 1.0 * ids, np.ones(40), {"rater": ids + 100})
+    problem = Problem(ITEMS, [Term(rows.sample(30), MatchingLoss("both"))], None, 0)
+    plain = Preparation(None, None, False)
+    loader = ItemLoader(ITEMS, plain, torch.device("cpu"), reused=True)
+    seen = set()
+    for batch, (part,) in ShuffledBatches(problem, loader, batch_size=8):
+        assert torch.equal(part.columns["rater"], batch.y + 100)
+        assert torch.equal(batch.items[::2, 0], batch.y % 4)
+        seen.update(batch.y.tolist())
+    assert len(seen) == 30
