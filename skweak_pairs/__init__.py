@@ -1,5 +1,6 @@
 """Binary classifiers trained from pairwise comparisons alone."""
 
+from ._answers import orient
 from ._pairs import Pairs
 from .classifiers import (
     ConfDiffClassifier,
@@ -9,7 +10,6 @@ from .classifiers import (
     SconfClassifier,
     SDClassifier,
     SupervisedClassifier,
-    orient,
 )
 from .preprocessing import Pairwise
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
+from ._answers import given_and_implied
 from ._utils import require
-from .metrics import _given_and_implied
 
 __all__ = ["ConfidenceFitDisplay"]
 
@@ -76,7 +76,7 @@ class ConfidenceFitDisplay:
         -------
         ConfidenceFitDisplay
         """
-        given, implied = _given_and_implied(estimator, X, y)
+        given, implied = given_and_implied(estimator, X, y)
         return cls(given=given, implied=implied).plot(ax, **kwargs)
 
     def plot(self, ax: Any = None, **kwargs: Any) -> Self:

@@ -2,17 +2,13 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
-from scipy.special import expit
 from sklearn.metrics import r2_score
 
-from ._pairs import Pairs, identify
-from ._utils import Floats, Positions, check_number, final_input
-from .classifiers._diagnostics import check_scale
-from .classifiers._pair_classifier import pair_classifier_in
-from .objectives._matching import implied_confidences
+from ._answers import given_and_implied, pair_classifier_in, pair_scores
+from ._estimation import accuracy_interval, check_scale
+from ._pairs import as_pairs, index_of_distinct_items
+from ._utils import check_number, final_input
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
 
@@ -74,38 +70,16 @@ def estimate_accuracy(
     (0.9, True)
     """
     check_number(confidence_level, "confidence_level", 0, 1, closed="neither")
-    classifier, given = pair_classifier_in(estimator), final_input(estimator, X)
-    pairs, y, weights = classifier._check_input(given, y, None)
-    check_scale(y, weights, classifier._supervision)
-    estimate = classifier._estimate(pairs, y, weights)
-
-    index = (
-        given.index if isinstance(given, Pairs) else identify(pairs.items, pairs.index)
+    classifier, kind = pair_classifier_in(estimator)
+    given = final_input(estimator, X)
+    pairs = as_pairs(given)
+    rows = kind.read(pairs, y)
+    check_scale(kind, rows)
+    estimate = kind.accuracy(
+        pair_scores(classifier, pairs) > 0, rows, classifier.prior_
     )
-    margin = np.inf
-    if len(pairs) > 1:
-        quantile = stats.t.ppf((1 + confidence_level) / 2, len(pairs) - 1)
-        margin = quantile * np.sqrt(_variance(estimate.influence, index))
-    values = (estimate.statistic + side * margin for side in (-1, 1))
-    return AccuracyEstimate(
-        *(
-            float(np.clip(estimate.to_accuracy(value), 0, 1))
-            for value in (estimate.statistic, *values)
-        )
-    )
-
-
-def _variance(influence: Floats, index: Positions) -> float:
-    """Sum the products of the influences of every two pairs that share an item."""
-    first, second = np.sort(index, axis=1).T
-    distinct = first != second
-    by_item = np.bincount(first, influence, minlength=second.max() + 1)
-    by_item += np.bincount(second, influence * distinct)
-    # Pairs of the same two items were counted through both.
-    _, same_items = np.unique(first * len(by_item) + second, return_inverse=True)
-    by_pair = np.bincount(same_items, influence * distinct)
-    shared = float(by_item @ by_item - by_pair @ by_pair)
-    return max(shared, float(influence @ influence))
+    index = index_of_distinct_items(given)
+    return AccuracyEstimate(*accuracy_interval(estimate, index, confidence_level))
 
 
 def confidence_r2(estimator: Any, X: Any, y: ArrayLike) -> float:
@@ -138,17 +112,4 @@ def confidence_r2(estimator: Any, X: Any, y: ArrayLike) -> float:
     >>> round(confidence_r2(ConfidenceMatchingClassifier().fit(X, c), X, c), 2)
     1.0
     """
-    return float(r2_score(*_given_and_implied(estimator, X, y)))
-
-
-def _given_and_implied(estimator: Any, X: Any, y: ArrayLike) -> tuple[Floats, Floats]:
-    classifier = pair_classifier_in(estimator)
-    if classifier._supervision == "order":
-        raise ValueError(
-            "PcompClassifier learns from order alone, so there are no confidences to "
-            "compare. Use its score, or estimate_accuracy."
-        )
-    pairs, given, _ = classifier._check_input(final_input(estimator, X), y, None)
-    first, second = expit(classifier._pair_scores(pairs)).T
-    implied = implied_confidences(first, second, classifier._signal)
-    return given, np.column_stack(implied).reshape(given.shape)
+    return float(r2_score(*given_and_implied(estimator, X, y)))

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from ._pairs import Pairs, as_pairs, assign_folds, identify, split_off
+from ._pairs import assign_folds, index_of_distinct_items, split_off
 from ._utils import Positions, Seed, check_count, make_rng
 
 __all__ = ["ItemDisjointKFold"]
@@ -60,12 +60,11 @@ class ItemDisjointKFold(BaseCrossValidator):
         train : ndarray of shape (n_train,)
         test : ndarray of shape (n_test,)
         """
-        pairs = as_pairs(X)
-        if len(pairs) < self.n_splits:
+        index = index_of_distinct_items(X)
+        if len(index) < self.n_splits:
             raise ValueError(
-                f"Cannot make n_splits={self.n_splits} folds of {len(pairs)} pairs."
+                f"Cannot make n_splits={self.n_splits} folds of {len(index)} pairs."
             )
-        index = X.index if isinstance(X, Pairs) else identify(pairs.items, pairs.index)
         rng = make_rng(0 if self.random_state is None else self.random_state)
         folds = assign_folds(index, [1 / self.n_splits] * self.n_splits, rng)
         splits = [split_off(folds, fold) for fold in range(self.n_splits)]

@@ -5,5 +5,13 @@ from .folds import assign_folds, split_off
 from .frames import column_as_floats, column_values, frame_columns, is_numeric
 from .identity import identify
 from .items import blocks, count_items, is_frame, slices
-from .pairs import Pairs, as_array, as_pairs, holds_pairs, item_rank, used_items
+from .pairs import (
+    Pairs,
+    as_array,
+    as_pairs,
+    holds_pairs,
+    index_of_distinct_items,
+    item_rank,
+    used_items,
+)
 from .rows import MERGE_LIMIT, Rows, merge_repeats

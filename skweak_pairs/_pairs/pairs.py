@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from .._utils import Positions
+from .identity import identify
 from .items import count_items, is_frame, take_items
 from .join import join_by_id
 
@@ -226,3 +227,9 @@ def used_items(items: Any, index: Positions) -> tuple[Any, Positions]:
     if used.all():
         return items, index
     return take_items(items, np.flatnonzero(used)), (np.cumsum(used) - 1)[index]
+
+
+def index_of_distinct_items(X: Any) -> Positions:
+    """Give the index of pairs. In an array, equal rows are one item."""
+    pairs = as_pairs(X)
+    return pairs.index if pairs is X else identify(pairs.items, pairs.index)

@@ -1,13 +1,18 @@
 """The classifiers. Import them from the top level of the package."""
 
+import sys
+
+from .._answers import estimators
 from ._confdiff import ConfDiffClassifier
 from ._crcr import CRCRClassifier
 from ._matching import ConfidenceMatchingClassifier
-from ._orient import orient
 from ._pcomp import PcompClassifier
 from ._sconf import SconfClassifier
 from ._sd import SDClassifier
 from ._supervised import SupervisedClassifier
+
+# Format 1 names `orient` by this path.
+sys.modules[f"{__name__}._orient"] = estimators
 
 __all__ = [
     "CRCRClassifier",
@@ -17,5 +22,4 @@ __all__ = [
     "SDClassifier",
     "SconfClassifier",
     "SupervisedClassifier",
-    "orient",
 ]

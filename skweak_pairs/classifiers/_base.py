@@ -42,6 +42,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     def _unfitted_copy(self) -> Self:
         draft = copy(self)
         draft._clear_fitted()
+        draft._scale, draft._offset = 1.0, 0.0
         if not isinstance(self.verbose, np.bool_):
             check_count(self.verbose, "verbose", 0)
         return draft

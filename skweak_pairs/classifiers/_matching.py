@@ -1,18 +1,26 @@
 """The confidence-matching classifier."""
 
-from .._utils import Floats, Seed, check_choice
-from ._base import BackboneChoice
-from ._diagnostics import check_learnt
-from ._pair_classifier import PairClassifier, PriorChoice
-from ._prior import (
+from dataclasses import replace
+
+from scipy.special import logit
+
+from .._answers import AnswerKind, Both, Difference, Similarity
+from .._estimation import (
     Prior,
+    check_learnt,
     check_positive_class,
     given_prior,
     mean_posterior,
     positives_are_majority,
     prior_from_differences,
 )
-from ._trainer import Trainer
+from .._utils import Floats, Seed, check_choice
+from ..backbones._problem import Problem
+from ..objectives import MatchingLoss
+from ._base import BackboneChoice
+from ._pair_classifier import PairClassifier, PriorChoice, fit_backbone
+
+_KINDS = {kind.signal: kind for kind in (Difference(), Similarity(), Both())}
 
 
 class ConfidenceMatchingClassifier(PairClassifier):
@@ -91,28 +99,31 @@ class ConfidenceMatchingClassifier(PairClassifier):
         self.verbose = verbose
 
     @property
-    def _supervision(self) -> str:
-        return self.signal
+    def _answer_kind(self) -> AnswerKind:
+        check_choice(self.signal, "signal", _KINDS)
+        return _KINDS[self.signal]
 
     def _check_params(self) -> None:
         super()._check_params()
-        check_choice(self.signal, "signal", ["difference", "similarity", "both"])
         check_positive_class(self.positive_class)
 
-    def _train(self, trainer: Trainer) -> Floats:
-        given = given_prior(self.prior)
+    def _objective(self, prior: float) -> MatchingLoss:
+        return MatchingLoss(self.signal, prior)
+
+    def _train(self, matching: Problem) -> Floats:
+        """Fit first, and read the prior off the model."""
+        kind, given = self._answer_kind, given_prior(self.prior)
         # Until the classes are named, a prior could pull the wrong way.
-        is_nameless = self.signal == "similarity"
-        scores, weights, r2 = trainer.match(
-            self.backbone_, self.signal, None if is_nameless else given
-        )
-        check_learnt(r2, len(trainer.rows.y))
-        self._scale, self._offset = 1.0, 0.0
-        if self.signal == "difference" and not given:
-            self._set_prior(prior_from_differences(scores, weights, r2))
+        if given and kind.names_classes:
+            matching = matching.with_main(objective=self._objective(given))
+            matching = replace(matching, base_score=float(logit(given)))
+        scores, rows, r2 = fit_backbone(self.backbone_, matching)
+        check_learnt(r2, len(matching))
+        if isinstance(kind, Difference) and not given:
+            self._set_prior(prior_from_differences(scores, rows.weights, r2))
         else:
-            self._set_prior(Prior.exactly(mean_posterior(scores, weights)))
-        if is_nameless and (self.prior_ > 0.5) != positives_are_majority(
+            self._set_prior(Prior.exactly(mean_posterior(scores, rows.weights)))
+        if not kind.names_classes and (self.prior_ > 0.5) != positives_are_majority(
             given, self.positive_class
         ):
             self._flip()

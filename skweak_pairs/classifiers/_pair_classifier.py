@@ -1,42 +1,53 @@
 """The flow that every pair classifier runs, from input to fitted model."""
 
 from abc import abstractmethod
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import logit
 from sklearn.metrics import accuracy_score
-from sklearn.utils.validation import check_is_fitted
 
-from .._pairs import Pairs, Rows, as_pairs, merge_repeats, used_items
-from .._utils import Floats, final_step
-from . import _accuracy
+from .._answers import LearnsFromAnswers, check_labels, pair_scores
+from .._estimation import (
+    Calibration,
+    Prior,
+    calibrated_loss,
+    check_learnt,
+    check_scale,
+    check_two_classes,
+    fit_scale_and_offset,
+    given_prior,
+    prior_from_differences,
+)
+from .._pairs import Rows, as_pairs, merge_repeats
+from .._utils import Floats
+from ..backbones._base import Backbone
+from ..backbones._problem import Problem, Term
+from ..objectives import MatchingLoss, Objective
 from ._base import BackboneClassifier
-from ._diagnostics import check_scale, check_two_classes
-from ._prior import Prior, given_prior
-from ._targets import check_confidences, check_labels, check_weights
-from ._trainer import Trainer
 
 PriorChoice = float | Literal["auto"]
 
 
-class PairClassifier(BackboneClassifier):
-    """Checks the input and judges without labels; a subclass does the training."""
+# Enough pairs to fit a scale, an offset and a prior, or only to check the scores.
+_PAIRS_TO_FIT_ON = 20_000
+_PAIRS_TO_CHECK = 2_000
+
+
+class PairClassifier(BackboneClassifier, LearnsFromAnswers):
+    """Runs the flow. A method names its `_answer_kind` and gives its `_objective`."""
 
     prior: PriorChoice
     prior_: float
     prior_bounds_: tuple[float, float]
 
-    @property
     @abstractmethod
-    def _supervision(self) -> str:
-        """Say what y is: difference, similarity, both, order or same_class."""
-
-    @property
-    def _signal(self) -> str:
-        """Say which confidence the posteriors imply for `y`."""
-        implied = {"same_class": "similarity", "order": "difference"}
-        return implied.get(self._supervision, self._supervision)
+    def _objective(self, prior: float) -> Objective:
+        """Give what the backbone is to minimise."""
 
     def _check_params(self) -> None:
         given_prior(self.prior)
@@ -45,9 +56,39 @@ class PairClassifier(BackboneClassifier):
         """Put the pairs as the objective wants them, or refuse them."""
         return merge_repeats(items, rows)
 
-    @abstractmethod
-    def _train(self, trainer: Trainer) -> Floats:
-        """Fit `backbone_`, set the prior, scale and offset; give some raw scores."""
+    def _estimate_prior(self, matching: Problem) -> Prior:
+        scores, rows, r2 = fit_backbone(copy(self.backbone_), matching)
+        return prior_from_differences(scores, rows.weights, r2)
+
+    def _calibration(self) -> Calibration | None:
+        """Give the way to a scale and an offset for the backbone's scores, if any."""
+        kind = self._answer_kind
+        # The items of selected pairs are not a sample of all items.
+        loss = MatchingLoss(
+            kind.signal, self.prior_ if kind.sampling == "all" else None
+        )
+        return partial(fit_scale_and_offset, loss, self.prior_)
+
+    def _train(self, matching: Problem) -> Floats:
+        """Set the prior, backbone, scale and offset; give a sample of raw scores."""
+        kind, given = self._answer_kind, given_prior(self.prior)
+        self._set_prior(
+            Prior.exactly(given) if given else self._estimate_prior(matching)
+        )
+        calibration = self._calibration()
+        problem = replace(
+            matching.with_main(objective=self._objective(self.prior_)),
+            criterion=partial(calibrated_loss, kind, calibration),
+            base_score=float(logit(self.prior_)),
+        )
+        n_pairs = _PAIRS_TO_FIT_ON if calibration else _PAIRS_TO_CHECK
+        scores, rows, r2 = fit_backbone(self.backbone_, problem, n_pairs)
+        # Uncalibrated scores may classify well and still match badly.
+        if calibration:
+            self._scale, self._offset = calibration(scores, rows)
+            if kind.is_confidence:
+                check_learnt(r2, len(problem))
+        return scores
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on pairs and what is known of each.
@@ -68,14 +109,17 @@ class PairClassifier(BackboneClassifier):
         """
         draft = self._unfitted_copy()
         draft._check_params()
-        pairs, y, weights = draft._check_input(X, y, sample_weight)
+        kind, pairs = draft._answer_kind, as_pairs(X)
+        given = kind.read(pairs, y, sample_weight)
         items, index = draft._accept_items(pairs.items, pairs.index)
-        rows = draft._arrange(items, Rows(index, y, weights))
-        check_scale(y, weights, draft._supervision)
-        trainer = Trainer(items, rows, draft._draw_seed(), int(draft.verbose))
+        rows = draft._arrange(items, replace(given, index=index))
+        check_scale(kind, given)
+        # Matching needs no prior, so every method starts from this problem.
+        term = Term(rows, MatchingLoss(kind.signal))
+        matching = draft._problem(items, term, kind.held_out_loss)
 
         self._clear_fitted()
-        scores = draft._train(trainer)
+        scores = draft._train(matching)
         check_two_classes(draft._scale * scores + draft._offset)
         draft.classes_ = np.array([0, 1])
         return self._take_state(draft)
@@ -107,47 +151,30 @@ class PairClassifier(BackboneClassifier):
         if not self._holds_pairs(X):
             labels = check_labels(y)
             return accuracy_score(labels, self.predict(X), sample_weight=sample_weight)
-        return self._estimate(*self._check_input(X, y, sample_weight)).accuracy
-
-    def _check_input(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Pairs, Floats, Floats]:
-        pairs = as_pairs(X)
-        y = check_confidences(y, len(pairs), self._supervision)
-        return pairs, y, check_weights(sample_weight, len(pairs))
-
-    def _pair_scores(self, pairs: Pairs) -> Floats:
-        """Score each item in use once, giving shape (n_pairs, 2)."""
-        items, index = used_items(pairs.items, pairs.index)
-        return self.decision_function(items)[index]
-
-    def _predict_pairs(self, pairs: Pairs) -> Floats:
-        return (self._pair_scores(pairs) > 0).astype(np.float64)
-
-    def _estimate(self, pairs: Pairs, y: Floats, weights: Floats) -> _accuracy.Estimate:
-        predicted = self._predict_pairs(pairs)
-        if self._signal == "similarity":
-            return _accuracy.from_similarities(predicted, y, weights)
-        differences = y[:, 1] if self._signal == "both" else y
-        return _accuracy.from_differences(predicted, differences, weights, self.prior_)
+        kind, pairs = self._answer_kind, as_pairs(X)
+        rows = kind.read(pairs, y, sample_weight)
+        estimate = kind.accuracy(pair_scores(self, pairs) > 0, rows, self.prior_)
+        return estimate.to_accuracy(estimate.statistic)
 
     def _set_prior(self, prior: Prior) -> None:
         self.prior_, self.prior_bounds_ = prior.value, (prior.low, prior.high)
 
     def _flip(self) -> None:
-        """Exchange the names of the classes."""
         low, high = self.prior_bounds_
         self._scale, self._offset = -self._scale, -self._offset
         self._set_prior(Prior(1 - self.prior_, 1 - high, 1 - low))
 
 
-def pair_classifier_in(estimator: Any) -> PairClassifier:
-    """Give the fitted pair classifier that `estimator` is, or ends in."""
-    classifier = final_step(estimator)
-    if not isinstance(classifier, PairClassifier):
-        raise TypeError(
-            "Expected a classifier trained on pairs, or a Pipeline or search that ends "
-            f"in one; got {type(classifier).__name__}."
+def fit_backbone(
+    backbone: Backbone, problem: Problem, n_pairs: int = _PAIRS_TO_FIT_ON
+) -> tuple[Floats, Rows, float]:
+    """Give a sample's scores and rows, and the R2 by the problem's criterion."""
+    loss = backbone._fit(problem).validation_loss_
+    rows = problem.rows.sample(n_pairs)
+    scores = backbone._row_scores(problem.items, rows)
+    if not np.isfinite(scores).all():
+        raise ValueError(
+            "The fit diverged: some scores are NaN or infinite. Use correction='abs', "
+            "a penalty, or a lower learning rate."
         )
-    check_is_fitted(classifier)
-    return classifier
+    return scores, rows, 1 - (problem.criterion(scores, rows) if loss is None else loss)

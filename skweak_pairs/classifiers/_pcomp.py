@@ -1,14 +1,14 @@
 """The Pcomp classifier."""
 
+from functools import partial
 from typing import Any
 
-from .._pairs import Pairs, Rows, merge_repeats
-from .._utils import Floats, Seed, check_choice, check_number
+from .._answers import Order, winner_second
+from .._estimation import Calibration, fit_ordered_offset
+from .._pairs import Rows, merge_repeats
+from .._utils import Seed, check_choice, check_number
 from ..objectives import MeanTeacher, Objective, PcompRisk, PcompTeacherRisk
-from ._accuracy import Estimate, from_order
-from ._arrangement import winner_second
 from ._base import BackboneChoice
-from ._calibration import fit_ordered_offset, order_error
 from ._risk_classifier import CorrectionChoice, RiskClassifier
 
 
@@ -80,6 +80,8 @@ class PcompClassifier(RiskClassifier):
     array([0, 1])
     """
 
+    _answer_kind = Order()
+
     def __init__(
         self,
         *,
@@ -105,10 +107,6 @@ class PcompClassifier(RiskClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    @property
-    def _supervision(self) -> str:
-        return "order"
-
     def _check_params(self) -> None:
         super()._check_params()
         if self.prior == "auto":
@@ -121,7 +119,7 @@ class PcompClassifier(RiskClassifier):
         check_number(self.teacher_weight, "teacher_weight")
 
     def _arrange(self, items: Any, rows: Rows) -> Rows:
-        return merge_repeats(items, winner_second(rows))
+        return merge_repeats(items, winner_second(self._answer_kind, rows))
 
     def _objective(self, prior: float) -> Objective:
         loss, correction = self._loss_and_correction()
@@ -130,15 +128,5 @@ class PcompClassifier(RiskClassifier):
         teacher = MeanTeacher(float(self.teacher_decay), float(self.teacher_weight))
         return PcompTeacherRisk(prior, loss, teacher)
 
-    def _calibration(
-        self, scores: Floats, y: Floats, weights: Floats
-    ) -> tuple[float, float]:
-        return 1.0, fit_ordered_offset(
-            self.prior_, scores, weights
-        ) if self.calibrate else 0.0
-
-    def _criterion(self, scores: Floats, y: Floats, weights: Floats) -> float:
-        return order_error(scores + self._calibration(scores, y, weights)[1], weights)
-
-    def _estimate(self, pairs: Pairs, y: Floats, weights: Floats) -> Estimate:
-        return from_order(self._predict_pairs(pairs), y, weights, self.prior_)
+    def _calibration(self) -> Calibration | None:
+        return partial(fit_ordered_offset, self.prior_) if self.calibrate else None

@@ -1,26 +1,22 @@
-"""What the published methods share: a prior, a risk, and then calibration."""
+"""What the published methods share: a loss, a correction, and optional calibration."""
 
-from abc import abstractmethod
-from copy import deepcopy
+from copy import copy
 from typing import Any, Literal
 
-from .._pairs import Rows
-from .._utils import Floats, check_choice, check_number
-from ..objectives import LOSSES, Correction, Loss, MatchingLoss, Objective
-from ._arrangement import alternate_winners
-from ._calibration import fit_scale_and_offset, unexplained
-from ._diagnostics import check_learnt
-from ._pair_classifier import PairClassifier
-from ._prior import (
+from .._answers import Difference, alternate_winners
+from .._estimation import (
+    Calibration,
     Prior,
     check_positive_class,
-    given_prior,
     positives_are_majority,
-    prior_from_differences,
     share_from_matching,
     share_from_similarities,
 )
-from ._trainer import Trainer
+from .._pairs import Rows
+from .._utils import check_choice, check_number
+from ..backbones._problem import Problem
+from ..objectives import LOSSES, Correction, Loss
+from ._pair_classifier import PairClassifier, fit_backbone
 
 CorrectionChoice = Literal["abs", "relu"] | float | None
 
@@ -48,57 +44,15 @@ class RiskClassifier(PairClassifier):
             slope = check_number(self.correction, "correction")
         return LOSSES[self.loss], Correction(slope)
 
-    @abstractmethod
-    def _objective(self, prior: float) -> Objective:
-        """Give the published risk."""
-
-    def _estimate_prior(self, trainer: Trainer) -> Prior:
-        raise NotImplementedError
-
-    def _train(self, trainer: Trainer) -> Floats:
-        given = given_prior(self.prior)
-        self._set_prior(
-            Prior.exactly(given) if given else self._estimate_prior(trainer)
-        )
-        reviewed = trainer.train(
-            self.backbone_,
-            self._objective(self.prior_),
-            self._criterion,
-            self.prior_,
-            to_fit_on=self.calibrate,
-        )
-        self._scale, self._offset = self._calibration(*reviewed)
-        # Uncalibrated scores may classify well and still match badly.
-        if self.calibrate and self._supervision != "order":
-            loss = self.backbone_.validation_loss_
-            loss = self._criterion(*reviewed) if loss is None else loss
-            check_learnt(1 - loss, len(trainer.rows.y))
-        return reviewed[0]
-
-    def _calibration(
-        self, scores: Floats, y: Floats, weights: Floats
-    ) -> tuple[float, float]:
-        if not self.calibrate:
-            return 1.0, 0.0
-        return fit_scale_and_offset(self._matching(), self.prior_, scores, y, weights)
-
-    def _matching(self) -> MatchingLoss:
-        return MatchingLoss(self._signal, self.prior_)
-
-    def _criterion(self, scores: Floats, y: Floats, weights: Floats) -> float:
-        """Judge the model as it would be delivered. The risk itself is too noisy."""
-        scale, offset = self._calibration(scores, y, weights)
-        return unexplained(self._signal, scale * scores + offset, y, weights)
+    def _calibration(self) -> Calibration | None:
+        return super()._calibration() if self.calibrate else None
 
 
 class DifferenceRiskClassifier(RiskClassifier):
     """A published method on confidence differences."""
 
     reorder: bool
-
-    @property
-    def _supervision(self) -> str:
-        return "difference"
+    _answer_kind = Difference()
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -106,12 +60,8 @@ class DifferenceRiskClassifier(RiskClassifier):
 
     def _arrange(self, items: Any, rows: Rows) -> Rows:
         if self.reorder:
-            return alternate_winners(items, rows)
+            return alternate_winners(self._answer_kind, items, rows)
         return super()._arrange(items, rows)
-
-    def _estimate_prior(self, trainer: Trainer) -> Prior:
-        pilot = deepcopy(self.backbone_)
-        return prior_from_differences(*trainer.match(pilot, "difference", None))
 
 
 class SimilarityRiskClassifier(RiskClassifier):
@@ -129,11 +79,10 @@ class SimilarityRiskClassifier(RiskClassifier):
                 "ConfidenceMatchingClassifier(signal='similarity')."
             )
 
-    def _estimate_prior(self, trainer: Trainer) -> Prior:
-        similarities, weights = trainer.rows.y, trainer.rows.weights
-        share = share_from_similarities(similarities, weights)
+    def _estimate_prior(self, matching: Problem) -> Prior:
+        share = share_from_similarities(matching.rows.y, matching.rows.weights)
         if share is None:
-            pilot = deepcopy(self.backbone_)
-            share = share_from_matching(*trainer.match(pilot, "similarity", None))
+            scores, rows, r2 = fit_backbone(copy(self.backbone_), matching)
+            share = share_from_matching(scores, rows.weights, r2)
         is_majority = positives_are_majority(None, self.positive_class)
         return Prior.exactly(share if is_majority else 1 - share)

@@ -1,14 +1,11 @@
 """The Sconf classifier."""
 
 import warnings
-from typing import Any
 
-from .._pairs import Pairs
-from .._utils import Floats, Seed, check_choice
+from .._answers import Similarity
+from .._utils import Seed, check_choice
 from ..exceptions import WeakFitWarning
-from ..objectives import MatchingLoss, SconfRisk
-from ..objectives._sconf import importance
-from ._accuracy import Estimate
+from ..objectives import SconfRisk
 from ._base import BackboneChoice
 from ._pair_classifier import PriorChoice
 from ._risk_classifier import CorrectionChoice, SimilarityRiskClassifier
@@ -101,8 +98,8 @@ class SconfClassifier(SimilarityRiskClassifier):
         self.verbose = verbose
 
     @property
-    def _supervision(self) -> str:
-        return "similarity"
+    def _answer_kind(self) -> Similarity:
+        return Similarity(self.sampling)
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -113,21 +110,6 @@ class SconfClassifier(SimilarityRiskClassifier):
                 "do not reveal. Pass the share of positive items as prior."
             )
 
-    def _check_input(
-        self, X: Any, y: Any, sample_weight: Any
-    ) -> tuple[Pairs, Floats, Floats]:
-        pairs, y, weights = super()._check_input(X, y, sample_weight)
-        if self.sampling != "all":
-            impossible = y <= 0 if self.sampling == "similar" else y >= 1
-            if impossible.any():
-                raise ValueError(
-                    f"{impossible.sum()} pairs have a similarity of "
-                    f"{y[impossible][0]:g}, which sampling={self.sampling!r} could "
-                    "never draw and would weight infinitely. Drop them, or use "
-                    "np.clip(y, 0.01, 0.99)."
-                )
-        return pairs, y, weights
-
     def _objective(self, prior: float) -> SconfRisk:
         if self.sampling != "all":
             warnings.warn(
@@ -137,13 +119,3 @@ class SconfClassifier(SimilarityRiskClassifier):
                 stacklevel=2,
             )
         return SconfRisk(prior, *self._loss_and_correction(), self.sampling)
-
-    def _matching(self) -> MatchingLoss:
-        # The items of selected pairs are not a sample of all items.
-        return MatchingLoss(
-            self._signal, self.prior_ if self.sampling == "all" else None
-        )
-
-    def _estimate(self, pairs: Pairs, y: Floats, weights: Floats) -> Estimate:
-        weights = weights * importance(y, self.prior_, self.sampling)
-        return super()._estimate(pairs, y, weights)

@@ -1,5 +1,6 @@
 """The SD classifier."""
 
+from .._answers import SameClass
 from .._utils import Seed
 from ..objectives import SconfRisk
 from ._base import BackboneChoice
@@ -65,6 +66,8 @@ class SDClassifier(SimilarityRiskClassifier):
     array([0, 1])
     """
 
+    _answer_kind = SameClass()
+
     def __init__(
         self,
         *,
@@ -85,10 +88,6 @@ class SDClassifier(SimilarityRiskClassifier):
         self.backbone = backbone
         self.random_state = random_state
         self.verbose = verbose
-
-    @property
-    def _supervision(self) -> str:
-        return "same_class"
 
     def _objective(self, prior: float) -> SconfRisk:
         return SconfRisk(prior, *self._loss_and_correction())

@@ -9,12 +9,12 @@ from scipy.special import logit
 from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from .._answers import check_weights
 from .._pairs import Pairs, Rows
 from .._utils import Floats, Seed
 from ..backbones._problem import Term
 from ..objectives import SupervisedRisk
 from ._base import BackboneChoice, BackboneClassifier
-from ._targets import check_weights
 
 
 class SupervisedClassifier(BackboneClassifier):
@@ -95,7 +95,6 @@ class SupervisedClassifier(BackboneClassifier):
 
         self._clear_fitted()
         draft.backbone_._fit(replace(problem, base_score=float(logit(share))))
-        draft._scale, draft._offset = 1.0, 0.0
         return self._take_state(draft)
 
 

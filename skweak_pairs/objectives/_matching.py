@@ -7,16 +7,6 @@ from array_api_compat import array_namespace
 from ._base import Array, Objective, SolverHints, sigmoid
 
 
-def implied_confidences(first: Array, second: Array, signal: str) -> list[Array]:
-    """Give the confidences of two posteriors: one array, or (s, c) for "both"."""
-    implied = []
-    if signal != "difference":
-        implied.append(first * second + (1 - first) * (1 - second))
-    if signal != "similarity":
-        implied.append(second - first)
-    return implied
-
-
 @dataclass(frozen=True)
 class MatchingLoss(Objective):
     """The mean squared error, plus (mean posterior - prior)^2 if there is a prior."""
@@ -63,9 +53,12 @@ class MatchingLoss(Objective):
 
     def _residuals(self, scores: Array, y: Array) -> tuple[Array, Array, list[Array]]:
         first, second = sigmoid(scores[:, 0]), sigmoid(scores[:, 1])
-        given = [y[:, 0], y[:, 1]] if self.signal == "both" else [y]
-        implied = implied_confidences(first, second, self.signal)
-        return first, second, [a - b for a, b in zip(implied, given, strict=True)]
+        residuals, given = [], y.reshape(len(y), -1)
+        if self.signal != "difference":
+            residuals.append(first * second + (1 - first) * (1 - second) - given[:, 0])
+        if self.signal != "similarity":
+            residuals.append(second - first - given[:, -1])
+        return first, second, residuals
 
     def _prior_gap(self, sums: Array) -> Array:
         return 0.0 if self.prior is None else sums[2] / sums[0] - self.prior

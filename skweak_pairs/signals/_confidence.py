@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from .._answers import Difference, Similarity
 from .._pairs import Pairs, as_pairs, holds_pairs, item_rank, used_items
 from .._utils import Floats, Seed, check_number, check_prior, make_rng
 from ._labels import split_labels
@@ -127,13 +128,10 @@ class TeacherSignal(BaseEstimator):
         return noisy
 
     def _differences(self, posteriors: Floats, rng: np.random.Generator) -> Floats:
-        first, second = self._add_noise(posteriors, rng).T
-        return second - first
+        return Difference().implied(*self._add_noise(posteriors, rng).T)
 
     def _similarities(self, posteriors: Floats, rng: np.random.Generator) -> Floats:
-        first, second = posteriors.T
-        same_class = first * second + (1 - first) * (1 - second)
-        return self._add_noise(same_class, rng).clip(0, 1)
+        return self._add_noise(Similarity().implied(*posteriors.T), rng).clip(0, 1)
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()

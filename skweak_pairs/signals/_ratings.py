@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._pairs import normal_form, quote, read_cells
 from .._utils import Floats, check_choice
 from ..exceptions import ConfidenceScaleWarning
-from ._answers import place_on_scale, read_numbers, read_scale
+from ._scales import place_on_scale, read_numbers, read_scale
 
 Groups = dict[Any, list[int]]
 

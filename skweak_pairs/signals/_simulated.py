@@ -9,9 +9,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted
 
+from .._answers import (
+    AnswerKind,
+    Both,
+    Difference,
+    Order,
+    SameClass,
+    answer_kind,
+    orient,
+)
 from .._pairs import Pairs
 from .._utils import Seed, check_prior, final_step, make_rng
-from ..classifiers import orient
 from ..exceptions import PriorWarning
 from ._confidence import ConfidenceDifference, SimilarityConfidence, TeacherSignal
 from ._labels import split_labels
@@ -20,9 +28,7 @@ from ._seeding import draw_seed, seeded_clone
 
 _SIGNALS_FOR = {
     "difference": (ConfidenceDifference,),
-    "order": (ConfidenceDifference,),
     "similarity": (SimilarityConfidence,),
-    "same_class": (SimilarityConfidence,),
     "both": (ConfidenceDifference, SimilarityConfidence),
 }
 
@@ -137,7 +143,7 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 "SimulatedSupervision requires y to be passed, but the target y is "
                 "None. Give the items' labels."
             )
-        supervision = self._check_parts()
+        kind = self._check_parts()
         prior = self._chosen_prior()
         (X,) = indexable(X)
         classes, labels = split_labels(X, y)
@@ -151,19 +157,19 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         signal.fit(X, labels)
 
         classifier = seeded_clone(self.classifier, classifier_rng)
-        method = final_step(classifier)
-        kind = "pcomp" if supervision == "order" else getattr(method, "sampling", "all")
         pairs = sample_pairs(
             X,
             labels,
             n_pairs=self.n_pairs,
             prior=prior,
             replace=self.replace,
-            kind=kind,
+            kind=kind.sampling,
             random_state=pair_rng,
         )
-        confidences = _supervise(supervision, signal, pairs)
-        unoriented = _pass_on_prior(method, supervision, kind, share)
+        confidences = _SIMULATIONS.get(type(kind), type(signal).transform)(
+            signal, pairs
+        )
+        unoriented = _pass_on_prior(final_step(classifier), kind, share)
         classifier.fit(pairs, confidences)
         if unoriented:
             orient(classifier, X, labels)
@@ -173,21 +179,21 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.signal_, self.classifier_ = signal, classifier
         return self
 
-    def _check_parts(self) -> str:
+    def _check_parts(self) -> AnswerKind:
         method = final_step(self.classifier)
-        name, supervision = type(method).__name__, getattr(method, "_supervision", None)
-        if supervision not in _SIGNALS_FOR:
+        name, kind = type(method).__name__, answer_kind(method)
+        if kind is None:
             raise TypeError(
                 "classifier must be a pair classifier, such as CRCRClassifier, or a "
                 f"Pipeline or search that ends in one; got {name}."
             )
-        suitable = _SIGNALS_FOR[supervision]
+        suitable = _SIGNALS_FOR[kind.signal]
         if not isinstance(self.signal, suitable):
             wanted = " or ".join(f"{signal.__name__}()" for signal in suitable)
             raise ValueError(
                 f"This {name} cannot learn from signal={self.signal!r}. Pass {wanted}."
             )
-        return supervision
+        return kind
 
     def _chosen_prior(self) -> float | None:
         priors = {
@@ -263,23 +269,30 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _supervise(supervision: str, signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
-    """Express the signal in the form that a classifier takes as `y`."""
-    if supervision in ("difference", "similarity"):
-        return signal.transform(pairs)
+def _orders(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
     posteriors, rng = signal._posteriors(pairs), make_rng(signal.random_state)
-    if supervision == "order":
-        clean = posteriors[:, 1] - posteriors[:, 0]
-        return np.where(clean * signal._differences(posteriors, rng) < 0, -1, 1)
+    clean = Difference().implied(*posteriors.T)
+    return np.where(clean * signal._differences(posteriors, rng) < 0, -1, 1)
+
+
+def _same_classes(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
+    posteriors, rng = signal._posteriors(pairs), make_rng(signal.random_state)
+    return rng.binomial(1, signal._similarities(posteriors, rng))
+
+
+def _both(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
+    posteriors, rng = signal._posteriors(pairs), make_rng(signal.random_state)
     similarities = signal._similarities(posteriors, rng)
-    if supervision == "same_class":
-        return rng.binomial(1, similarities)
     return np.column_stack([similarities, signal._differences(posteriors, rng)])
 
 
-def _pass_on_prior(method: Any, supervision: str, kind: str, share: float) -> bool:
+# The kinds of answer that are not just what a signal's `transform` gives.
+_SIMULATIONS = {Order: _orders, SameClass: _same_classes, Both: _both}
+
+
+def _pass_on_prior(method: Any, kind: AnswerKind, share: float) -> bool:
     """Fill in what `method` cannot find out; say if its orientation is a guess."""
-    if supervision == "order" and method.prior == 0.5 and abs(share - 0.5) > 0.05:
+    if not kind.is_confidence and method.prior == 0.5 and abs(share - 0.5) > 0.05:
         warnings.warn(
             f"The pairs are drawn at prior {share:.2f}, but {type(method).__name__} "
             "has its default, prior=0.5, and cannot estimate one. Give it the prior, "
@@ -287,10 +300,10 @@ def _pass_on_prior(method: Any, supervision: str, kind: str, share: float) -> bo
             PriorWarning,
             stacklevel=3,
         )
-    if supervision not in ("similarity", "same_class"):
+    if kind.names_classes:
         return False
     guessing = method.positive_class is None and method.prior in ("auto", 0.5)
-    if kind != "all" and method.prior == "auto":
+    if kind.sampling != "all" and method.prior == "auto":
         method.set_params(prior=share)
     elif guessing:
         method.set_params(positive_class="minority" if share < 0.5 else "majority")

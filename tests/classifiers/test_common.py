@@ -27,9 +27,9 @@ from synthetic import (
 
 import skweak_pairs
 from skweak_pairs import Pairs, Pairwise, SupervisedClassifier
+from skweak_pairs._answers import check_weights
 from skweak_pairs.backbones import MLP, BoostedTrees, Linear, ResNet, TorchModule
 from skweak_pairs.classifiers._supervised import _encode_labels
-from skweak_pairs.classifiers._targets import check_weights
 from skweak_pairs.model_selection import ItemDisjointKFold
 
 DATA = draw(400)

@@ -1,4 +1,4 @@
-"""Putting pairs into one form, however they were stored."""
+"""Putting pairs with a winner into one form, however they were stored."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,23 +6,15 @@ from typing import Any
 import numpy as np
 
 from .._pairs import MERGE_LIMIT, Rows, merge_repeats
-from .._utils import Mask
+from .base import AnswerKind
 
 
-def swapped(rows: Rows, where: Mask) -> Rows:
-    """Exchange the items of some pairs whose `y` is a difference or an order."""
-    first, second = rows.index.T
-    shift = (second - first) * where
-    index = np.stack([first + shift, second - shift], axis=1)
-    return replace(rows, index=index, y=rows.y * (1 - 2 * where.view(np.int8)))
-
-
-def winner_second(rows: Rows) -> Rows:
+def winner_second(kind: AnswerKind, rows: Rows) -> Rows:
     """Put the item that is more likely positive second."""
-    return swapped(rows, rows.y < 0)
+    return kind.swap(rows, rows.y < 0)
 
 
-def alternate_winners(items: Any, rows: Rows) -> Rows:
+def alternate_winners(kind: AnswerKind, items: Any, rows: Rows) -> Rows:
     """Put the winner first and second in turn, leaving ties as given.
 
     A pair that outweighs the lightest stands for several, so it takes both turns with
@@ -31,11 +23,11 @@ def alternate_winners(items: Any, rows: Rows) -> Rows:
     if len(rows.y) > MERGE_LIMIT:
         rows = merge_repeats(items, rows)
     else:
-        rows = merge_repeats(items, winner_second(rows))
+        rows = merge_repeats(items, winner_second(kind, rows))
         weights = rows.weights
         turns = 1 + ((weights > weights.min()) & (rows.y != 0))
         rows = replace(rows, weights=weights / turns)
         rows = rows[np.repeat(np.arange(len(turns)), turns)]
     decided = rows.y != 0
     wanted_first = np.logical_xor.accumulate(decided)
-    return swapped(rows, decided & (wanted_first != (rows.y < 0)))
+    return kind.swap(rows, decided & (wanted_first != (rows.y < 0)))

@@ -1,0 +1,18 @@
+"""What `y` means: one class for each kind of answer, and true labels."""
+
+from .._pairs import Rows
+from .arrangement import alternate_winners, winner_second
+from .base import AnswerKind, Estimate, score_moments
+from .both import Both
+from .difference import Difference
+from .estimators import (
+    LearnsFromAnswers,
+    answer_kind,
+    given_and_implied,
+    orient,
+    pair_classifier_in,
+    pair_scores,
+)
+from .order import Order
+from .reading import check_labels, check_weights
+from .similarity import SameClass, Similarity

@@ -1,0 +1,112 @@
+"""The interface of a kind of answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from .._pairs import Pairs, Rows
+from .._utils import Floats, Mask
+from .reading import check_weights, read_answers
+
+ROUNDING = 1e-6
+_SHORT_OF_ONE = 0.6
+
+
+class Estimate(NamedTuple):
+    """A statistic, each pair's first-order effect on it, and its map to accuracy."""
+
+    statistic: float
+    influence: Floats  # (n_pairs,), summing to zero
+    to_accuracy: Callable[[float], float] = float
+
+    @classmethod
+    def mean(cls, values: Floats, weights: Floats) -> "Estimate":
+        """Estimate by a weighted mean."""
+        shares = weights / weights.sum()
+        mean = float(shares @ values)
+        return cls(mean, shares * (values - mean))
+
+
+class AnswerKind(ABC):
+    """All that depends on what raters were asked."""
+
+    # The confidence that matching would compare with `y`.
+    signal: str
+    # Whether `y`, or each of its columns, changes sign when a pair is swapped.
+    antisymmetric: bool | tuple[bool, ...]
+    # The names of the columns, if `y` has several.
+    columns: tuple[str, ...] = ()
+    # Which random pairs were asked about, as `sample_pairs` calls them.
+    sampling = "all"
+    # Whether `y` is on the scale of probabilities. Only then can it reveal the prior.
+    is_confidence = True
+    # Whether the answers would change if the classes exchanged names.
+    names_classes = True
+
+    @abstractmethod
+    def check(self, y: Floats) -> None:
+        """Raise unless these can be answers of this kind."""
+
+    @abstractmethod
+    def implied(self, first: Floats, second: Floats) -> Floats:
+        """Give the answers that the posteriors of two items imply."""
+
+    @abstractmethod
+    def accuracy(self, predicted: Mask, rows: Rows, prior: float) -> Estimate:
+        """Estimate the accuracy of boolean predictions of shape (n_pairs, 2)."""
+
+    def scale_problem(self, rows: Rows) -> str | None:
+        """End the sentence "The confidences ..." if they do not look calibrated."""
+        return None
+
+    def read(self, pairs: Pairs, y: ArrayLike, sample_weight: Any = None) -> Rows:
+        """Check a user's answers and weights, and put them beside the pairs."""
+        answers = read_answers(y, len(pairs), self.columns)
+        self.check(answers)
+        return Rows(pairs.index, answers, check_weights(sample_weight, len(pairs)))
+
+    def swap(self, rows: Rows, where: Mask) -> Rows:
+        """Exchange the items of some pairs, keeping what their answers mean."""
+        first, second = rows.index.T
+        shift = (second - first) * where
+        index = np.stack([first + shift, second - shift], axis=1)
+        negated = np.logical_and.outer(where, self.antisymmetric)
+        return replace(rows, index=index, y=rows.y * (1 - 2 * negated.view(np.int8)))
+
+    def held_out_loss(self, scores: Floats, rows: Rows) -> float:
+        """Give the share of the answers' variation that the scores miss: 1 - R2."""
+        y, weights, total = rows.y, rows.weights, rows.weights.sum()
+        error = np.sum(weights @ (self.implied(*expit(scores).T) - y) ** 2)
+        # The best guess at a difference is zero, whichever item was put first.
+        guess = np.where(self.antisymmetric, 0, weights @ y / total)
+        spread = np.sum(weights @ (y - guess) ** 2)
+        return float(error / spread if spread > 1e-12 * total else 1 + error / total)
+
+
+def weight_share(rows: Rows, where: Mask) -> float:
+    """Give the share of the weight that some rows have."""
+    return rows.weights.sum(where=where) / rows.weights.sum()
+
+
+def part_of_scale(rows: Rows, certainty: Floats) -> str | None:
+    """Give the scale problem of answers whose certainty, from 0 to 1, is never high."""
+    if weight_share(rows, certainty > _SHORT_OF_ONE) >= 0.005:
+        return None
+    return (
+        f"seem to use only part of the scale (from {rows.y.min():.2g} to "
+        f"{rows.y.max():.2g}). Unless the task is very hard, stretch them with "
+        "RatingScaler"
+    )
+
+
+def score_moments(scores: Floats, weights: Floats) -> tuple[float, float]:
+    """Give the weighted mean and deviation of the scores of pairs."""
+    centre = np.average(scores.mean(axis=1), weights=weights)
+    variance = np.average(((scores - centre) ** 2).mean(axis=1), weights=weights)
+    # Scores that differ only by rounding are not to be magnified.
+    return centre, np.sqrt(variance) if variance > 1e-16 * (1 + centre**2) else 1.0

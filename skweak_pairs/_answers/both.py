@@ -1,0 +1,38 @@
+"""A similarity and a difference for each pair."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._pairs import Rows
+from .._utils import Floats, Mask
+from .base import ROUNDING, AnswerKind, Estimate
+from .difference import Difference
+from .similarity import Similarity
+
+
+class Both(AnswerKind):
+    """Two columns. The differences give the accuracy, as they name the classes."""
+
+    signal = "both"
+    columns = ("similarity", "difference")
+    antisymmetric = (False, True)
+
+    def check(self, y: Floats) -> None:
+        if y[:, 0].min() < -ROUNDING <= y[:, 1].min():
+            raise ValueError(
+                "The columns of y must be (similarity, difference), but the first "
+                "holds negative values and the second none. Exchange them: y[:, ::-1]."
+            )
+        Similarity().check(y[:, 0])
+        Difference().check(y[:, 1])
+
+    def implied(self, first: Floats, second: Floats) -> Floats:
+        kinds = Similarity(), Difference()
+        return np.column_stack([kind.implied(first, second) for kind in kinds])
+
+    def accuracy(self, predicted: Mask, rows: Rows, prior: float) -> Estimate:
+        return Difference().accuracy(predicted, replace(rows, y=rows.y[:, 1]), prior)
+
+    def scale_problem(self, rows: Rows) -> str | None:
+        return Difference().scale_problem(replace(rows, y=rows.y[:, 1]))

@@ -1,0 +1,68 @@
+"""How much more likely the second item is to be positive."""
+
+import numpy as np
+
+from .._pairs import Rows
+from .._utils import Floats, Mask
+from .base import ROUNDING, AnswerKind, Estimate, part_of_scale, weight_share
+from .reading import describe_span
+
+# Independent pairs differ in class at most half the time.
+_TOO_MANY_CERTAIN = 0.8
+# The papers' noise takes about a quarter of the differences past 1.
+_TOO_MANY_BEYOND = 0.45
+
+
+class Difference(AnswerKind):
+    """``p(second) - p(first)``, in [-1, 1] apart from noise."""
+
+    signal = "difference"
+    antisymmetric = True
+
+    def check(self, y: Floats) -> None:
+        size = np.abs(y)
+        if size.max() <= 1 + ROUNDING:
+            return
+        # Noise takes some differences past 1, but not most, and not to whole numbers.
+        whole = np.all(y == np.round(y))
+        if whole or size.min() >= 1 or np.median(size) > 1.5 or size.mean() > 3:
+            raise ValueError(
+                "Confidence differences p(second) - p(first) lie in [-1, 1], apart "
+                f"from noise, but {describe_span(y)}"
+            )
+
+    def implied(self, first: Floats, second: Floats) -> Floats:
+        return second - first
+
+    def accuracy(self, predicted: Mask, rows: Rows, prior: float) -> Estimate:
+        """Use the mean difference between items predicted positive and negative."""
+        share, share_influence, _ = Estimate.mean(predicted.mean(axis=1), rows.weights)
+        step = 1.0 * predicted[:, 1] - predicted[:, 0]
+        split = rows.weights @ step**2
+        gap = float(rows.weights @ (rows.y * step) / split) if split else 0.0
+        gap_influence = rows.weights * step * (rows.y - gap * step) / (split or 1)
+        imbalance, spread = 2 * prior - 1, 2 * share * (1 - share)
+        by_share = imbalance + 2 * (1 - 2 * share) * gap
+        influence = by_share * share_influence + spread * gap_influence
+        return Estimate(1 - prior + imbalance * share + spread * gap, influence)
+
+    def scale_problem(self, rows: Rows) -> str | None:
+        size = np.abs(rows.y)
+        if problem := part_of_scale(rows, size):
+            return problem
+        if np.all((rows.y == 0) | (rows.y == 1)):
+            return (
+                "hold only 0 and 1. If 0 means that the first item won, rather than a "
+                "tie, recode them as 2 * y - 1 and use PcompClassifier"
+            )
+        if weight_share(rows, size == 1) > _TOO_MANY_CERTAIN:
+            return (
+                "are bare signs, -1 or +1 with few ties. If they only say which item "
+                "is more likely positive, use PcompClassifier"
+            )
+        if weight_share(rows, size > 1) > _TOO_MANY_BEYOND:
+            return (
+                "lie outside [-1, 1] too often for noise. If they are averaged "
+                "ratings, convert them with RatingScaler"
+            )
+        return None

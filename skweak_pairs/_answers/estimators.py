@@ -1,0 +1,108 @@
+"""What code outside the classifiers can ask of one, and naming its classes."""
+
+from abc import ABC, abstractmethod
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.utils import check_consistent_length
+from sklearn.utils.validation import check_is_fitted
+
+from .._pairs import Pairs, as_pairs, used_items
+from .._utils import Floats, final_input, final_step
+from .base import AnswerKind
+from .reading import check_labels
+
+Estimator = TypeVar("Estimator")
+
+
+class LearnsFromAnswers(ABC):
+    """The private side of a pair classifier that this module's functions rely on."""
+
+    @property
+    @abstractmethod
+    def _answer_kind(self) -> AnswerKind:
+        """What `y` means."""
+
+    @abstractmethod
+    def _flip(self) -> None:
+        """Exchange the names of the classes."""
+
+
+def answer_kind(classifier: Any) -> AnswerKind | None:
+    """Give what a pair classifier learns from, and None for any other estimator."""
+    return (
+        classifier._answer_kind if isinstance(classifier, LearnsFromAnswers) else None
+    )
+
+
+def pair_classifier_in(estimator: Any) -> tuple[Any, AnswerKind]:
+    """Give the fitted pair classifier that `estimator` is or ends in, and its kind."""
+    classifier = final_step(estimator)
+    if (kind := answer_kind(classifier)) is None:
+        raise TypeError(
+            "Expected a classifier trained on pairs, or a Pipeline or search that ends "
+            f"in one; got {type(classifier).__name__}."
+        )
+    check_is_fitted(classifier)
+    return classifier, kind
+
+
+def pair_scores(classifier: Any, pairs: Pairs) -> Floats:
+    """Score each item in use once, giving shape (n_pairs, 2)."""
+    items, index = used_items(pairs.items, pairs.index)
+    return classifier.decision_function(items)[index]
+
+
+def given_and_implied(estimator: Any, X: Any, y: ArrayLike) -> tuple[Floats, Floats]:
+    """Give the checked confidences, and those that a fitted model implies."""
+    classifier, kind = pair_classifier_in(estimator)
+    if not kind.is_confidence:
+        raise ValueError(
+            f"{type(classifier).__name__} learns from order alone, so there are no "
+            "confidences to compare. Use its score, or estimate_accuracy."
+        )
+    pairs = as_pairs(final_input(estimator, X))
+    return kind.read(pairs, y).y, kind.implied(*expit(pair_scores(classifier, pairs)).T)
+
+
+def orient(estimator: Estimator, X: Any, y: ArrayLike) -> Estimator:
+    """Exchange a model's classes if a few labelled items say they are the wrong way.
+
+    Similarities cannot say which class is the positive one. About ten items settle it.
+
+    Parameters
+    ----------
+    estimator : fitted pair classifier, or a Pipeline or search that ends in one
+        Changed in place, along with its `prior_`.
+    X : array-like, DataFrame or sparse matrix of shape (n_items, ...)
+        Single items, as `estimator` takes them.
+    y : array-like of shape (n_items,)
+        Their labels: 1 for positive, 0 or -1 for negative.
+
+    Returns
+    -------
+    estimator
+        The same object.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skweak_pairs import SDClassifier, orient
+    >>> X = np.random.default_rng(0).normal(size=(500, 2, 1))
+    >>> same = (X[:, 0, 0] > 0.7) == (X[:, 1, 0] > 0.7)
+    >>> model = SDClassifier(positive_class="majority").fit(X, same)
+    >>> model.predict([[2.0]])
+    array([0])
+    >>> orient(model, [[-1.0], [1.5]], [0, 1]).predict([[2.0]])
+    array([1])
+    """
+    classifier, _ = pair_classifier_in(estimator)
+    signs = 2 * check_labels(y) - 1
+    scores = classifier.decision_function(final_input(estimator, X))
+    check_consistent_length(scores, signs)
+    # The items vote; their confidence only breaks a tie.
+    if (signs @ np.sign(scores) or signs @ np.tanh(scores / 2)) < 0:
+        classifier._flip()
+    return estimator

@@ -1,0 +1,69 @@
+"""Whether two items share a class, or how likely that is."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._pairs import Rows
+from .._utils import Floats, Mask
+from .base import ROUNDING, AnswerKind, Estimate, part_of_scale
+from .reading import describe_span
+
+
+@dataclass(frozen=True)
+class Similarity(AnswerKind):
+    """The probability of sharing a class, perhaps from only pairs that do, or don't."""
+
+    sampling: str = "all"
+
+    signal = "similarity"
+    antisymmetric = names_classes = False
+
+    def check(self, y: Floats) -> None:
+        if y.min() < -ROUNDING or y.max() > 1 + ROUNDING:
+            cause = "so clip it: np.clip(y, 0, 1)." if y.max() < 2 else ""
+            if y.min() < -ROUNDING:
+                cause = (
+                    "which looks like differences. Use ConfDiffClassifier, "
+                    "CRCRClassifier or signal='difference' for those; clip noisy "
+                    "similarities to [0, 1]."
+                )
+            span = describe_span(y, cause)
+            raise ValueError(f"Similarities lie in [0, 1], but {span}")
+        if np.any(impossible := self._chance_of_being_kept(y) <= 0):
+            raise ValueError(
+                f"{impossible.sum()} pairs have a similarity of {y[impossible][0]:g}, "
+                f"which sampling={self.sampling!r} could never draw and would weight "
+                "infinitely. Drop them, or use np.clip(y, 0.01, 0.99)."
+            )
+
+    def implied(self, first: Floats, second: Floats) -> Floats:
+        return first * second + (1 - first) * (1 - second)
+
+    def accuracy(self, predicted: Mask, rows: Rows, prior: float) -> Estimate:
+        """Use the agreement of both items at once, which is blind to classes' names."""
+        agreement = (2 * rows.y - 1) * np.prod(2 * predicted - 1, axis=1)
+        weights = rows.weights / self._chance_of_being_kept(rows.y)
+        squared, influence, _ = Estimate.mean(agreement, weights)
+        return Estimate(squared, influence, lambda s: (1 + max(s, 0) ** 0.5) / 2)
+
+    def scale_problem(self, rows: Rows) -> str | None:
+        return part_of_scale(rows, np.abs(2 * rows.y - 1))
+
+    def _chance_of_being_kept(self, y: Floats) -> Any:
+        if self.sampling == "all":
+            return 1.0
+        return y if self.sampling == "similar" else 1 - y
+
+
+class SameClass(Similarity):
+    """1 for a pair of the same class, and 0 for different classes."""
+
+    def check(self, y: Floats) -> None:
+        if len(others := y[(y != 0) & (y != 1)]):
+            raise ValueError(
+                "y must be 1 for a pair of the same class and 0 for different classes, "
+                f"but it holds {others[0]:g}. Recode it; graded similarities suit "
+                "SconfClassifier."
+            )
