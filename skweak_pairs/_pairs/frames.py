@@ -1,39 +1,39 @@
 """Reading the columns of a pandas or polars frame."""
 
+from collections.abc import Iterator
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._utils import Floats
 
 
-def frame_columns(frame: Any) -> list[Any]:
-    """List the columns by position, as pandas allows one name for several."""
-    if hasattr(frame, "iloc"):
-        return [column for _, column in frame.items()]
-    return frame.get_columns()
+def frame_columns(frame: Any) -> Iterator[nw.Series]:
+    """Give the columns in order."""
+    if len(set(frame.columns)) == frame.shape[1]:
+        return nw.from_native(frame, eager_only=True).iter_columns()
+    # pandas allows one name for several columns, and narwhals does not.
+    return (nw.from_native(column, series_only=True) for _, column in frame.items())
 
 
 def is_numeric(dtype: Any) -> bool:
-    """Whether a column's type is a kind of number or a boolean."""
-    if hasattr(dtype, "kind"):
-        return dtype.kind in "biuf"
-    return dtype.is_integer() or dtype.is_float() or dtype.to_python() is bool
+    """Whether a narwhals type is a kind of number or a boolean."""
+    return dtype.is_numeric() or dtype == nw.Boolean
 
 
-def column_values(column: Any) -> list[Any]:
+def column_values(column: nw.Series) -> list[Any]:
     """List a column's values, with None for every kind of gap."""
-    if hasattr(column, "isna"):
-        return column.astype(object).where(column.notna(), None).tolist()
-    return column.to_list()
+    cells = zip(column.to_list(), column.is_null().to_list(), strict=True)
+    return [None if is_gap else value for value, is_gap in cells]
 
 
-def column_as_floats(column: Any, advice: str) -> Floats:
+def column_as_floats(column: nw.Series, advice: str) -> Floats:
     """Give a column with NaN for its gaps, or name it in an error."""
+    if column.dtype.is_float():
+        return column.to_numpy()
     if is_numeric(column.dtype):
-        if hasattr(column, "isna"):
-            return column.to_numpy(np.float64, na_value=np.nan)
-        return column.cast(float).to_numpy()
+        return column.cast(nw.Float64).to_numpy()
     try:
         return np.array(column_values(column), dtype=np.float64).reshape(len(column))
     except (TypeError, ValueError) as error:

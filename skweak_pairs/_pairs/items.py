@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import prod
 from typing import Any
 
+from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
@@ -15,7 +16,7 @@ _BLOCK_VALUES = 2**19
 
 def is_frame(items: Any) -> bool:
     """Whether `items` is a pandas or polars DataFrame."""
-    return hasattr(items, "columns") and hasattr(items, "dtypes")
+    return is_pandas_like_dataframe(items) or is_polars_dataframe(items)
 
 
 def count_items(items: Any) -> int:

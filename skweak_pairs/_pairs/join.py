@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 
 from .._utils import Positions
 from .cells import normal_form, quote, read_cells
@@ -52,7 +53,7 @@ def _column(frame: Any, name: Hashable, table: str) -> list[Any]:
 
 
 def _split_off_ids(items: Any, id: Hashable | None) -> tuple[Any, list[Any]]:
-    from_pandas = hasattr(items, "iloc")
+    from_pandas = is_pandas_like_dataframe(items) or is_pandas_like_series(items)
     if not (from_pandas or is_frame(items)):
         raise TypeError(
             "items must be a pandas or polars DataFrame, or a pandas Series indexed "

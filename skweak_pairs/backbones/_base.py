@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from math import prod
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -101,7 +102,9 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
 
 def _numeric_frame(frame: Any) -> Any:
     """Name a column that holds no numbers. polars would pass dates off as numbers."""
-    if all(map(is_numeric, frame.dtypes)):
+    dtypes = nw.Schema.from_native(dict(enumerate(frame.dtypes))).dtypes()
+    # narwhals does not know pandas' sparse columns, which scikit-learn keeps sparse.
+    if all(map(is_numeric, dtypes)) or hasattr(frame, "sparse"):
         return frame
     matrix = np.empty(frame.shape)
     for position, column in enumerate(frame_columns(frame)):

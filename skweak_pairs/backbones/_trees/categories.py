@@ -3,6 +3,7 @@
 import warnings
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from ..._pairs import column_as_floats, column_values, frame_columns, is_numeric
@@ -21,7 +22,7 @@ def find_categories(frame: Any) -> Categories:
         if is_numeric(column.dtype):
             continue
         values = column_values(column)
-        is_declared = str(column.dtype).lower().startswith(("categor", "enum"))
+        is_declared = column.dtype in (nw.Categorical, nw.Enum)
         if is_declared or any(isinstance(value, str) for value in values):
             present = sorted(set(values) - {None}, key=str)
             categories[position] = {value: code for code, value in enumerate(present)}
