@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sklearn.base import clone
-
 from .._pairs import as_array
 from .._utils import check_choice
 from ._base import Backbone
@@ -29,7 +27,8 @@ def make_backbone(backbone: Any, items: Any) -> Backbone:
         check_choice(backbone, "backbone", ["auto", *SHORTHANDS])
         made = SHORTHANDS[_suited_to(items) if backbone == "auto" else backbone]()
     elif isinstance(backbone, Backbone):
-        made = clone(backbone)
+        # Unlike `clone`, this does not copy a pretrained module. No fit changes one.
+        made = type(backbone)(**backbone.get_params(deep=False))
     else:
         raise TypeError(
             "backbone must be a name such as 'linear', or an instance of a class in "

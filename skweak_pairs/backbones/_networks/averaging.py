@@ -8,7 +8,10 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 
 class MovingAverage:
-    """A copy of a module that trails it, BatchNorm statistics included."""
+    """A copy of a module that trails it, BatchNorm statistics included.
+
+    torch's `AveragedModel` would average integer buffers and frozen weights too.
+    """
 
     def __init__(self, source: nn.Module, decay: float) -> None:
         self.module = deepcopy(source).eval()

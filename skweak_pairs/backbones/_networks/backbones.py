@@ -101,10 +101,21 @@ class MLP(Network):
         compile: bool = False,
         callbacks: Sequence[Any] | None = None,
     ) -> None:
-        self._store(locals())
-
-    hidden_layer_sizes: Sequence[int]
-    batch_norm: bool
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.batch_norm = batch_norm
+        self.max_epochs = max_epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.refit = refit
+        self.normalize = normalize
+        self.device = device
+        self.precision = precision
+        self.compile = compile
+        self.callbacks = callbacks
 
     def _widths(self) -> list[int]:
         sizes = self.hidden_layer_sizes
@@ -171,9 +182,20 @@ class ResNet(Network):
         compile: bool = False,
         callbacks: Sequence[Any] | None = None,
     ) -> None:
-        self._store(locals())
-
-    depth: int
+        self.depth = depth
+        self.max_epochs = max_epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.refit = refit
+        self.normalize = normalize
+        self.device = device
+        self.precision = precision
+        self.compile = compile
+        self.callbacks = callbacks
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -252,10 +274,21 @@ class TorchModule(Network):
         compile: bool = False,
         callbacks: Sequence[Any] | None = None,
     ) -> None:
-        self._store(locals())
-
-    module: Any
-    module_params: dict[str, Any] | None
+        self.module = module
+        self.module_params = module_params
+        self.max_epochs = max_epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.refit = refit
+        self.normalize = normalize
+        self.device = device
+        self.precision = precision
+        self.compile = compile
+        self.callbacks = callbacks
 
     def _is_instance(self) -> bool:
         return isinstance(self.module, require("torch", "torch").nn.Module)

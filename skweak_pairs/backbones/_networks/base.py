@@ -17,10 +17,6 @@ class Network(Settings, Backbone):
     # Whether the module takes images as (channels, height, width), however they came.
     _takes_channels_first = True
 
-    def _store(self, arguments: dict[str, Any]) -> None:
-        for name in self._get_param_names():
-            setattr(self, name, arguments[name])
-
     @abstractmethod
     def _build(self, shape: tuple[int, ...]) -> Any:
         """Make a new module for items of this shape."""

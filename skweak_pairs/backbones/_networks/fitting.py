@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sklearn.base import clone
 from torch import nn
 
 from ..._pairs import slices
@@ -129,7 +130,7 @@ def _train(
     module = _new_module(settings, build, problem, loader, device)
     batches = ShuffledBatches(problem, loader, settings.batch_size)
 
-    callbacks, best = deepcopy(list(settings.callbacks or [])), None
+    callbacks, best = clone(list(settings.callbacks or []), safe=False), None
     if held_out:
         best = _stopping_rule(settings, len(problem), len(batches))
         callbacks.insert(0, best)

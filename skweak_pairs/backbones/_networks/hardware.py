@@ -1,7 +1,7 @@
 """Devices, precision, memory and random generators."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import RLock
 from typing import Any
 
@@ -9,8 +9,8 @@ import torch
 
 # torch's generators are global, so fits in different threads take turns to seed them.
 GENERATOR_LOCK = RLock()
-# For each seeded device: how many fits are using it, and its state before the first.
-_borrowed: dict[torch.device, tuple[int, torch.Tensor]] = {}
+_forks = ExitStack()
+_n_seeded = 0
 
 
 def training_device(requested: Any) -> torch.device:
@@ -59,26 +59,22 @@ def uses_bfloat16(precision: str, device: torch.device) -> bool:
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed the generators that `device` draws on, and put them back afterwards."""
-    generators = [torch.default_generator]
-    if device.type == "cuda":
-        torch.cuda.init()
-        generators.append(torch.cuda.default_generators[device.index])
+    global _n_seeded
+    gpus = [device.index] if device.type == "cuda" else []
     with GENERATOR_LOCK:
-        for generator in generators:
-            count, state = _borrowed.get(generator.device, (0, generator.get_state()))
-            _borrowed[generator.device] = count + 1, state
-            generator.manual_seed(seed)
+        _forks.enter_context(torch.random.fork_rng(gpus, device_type="cuda"))
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            torch.cuda.default_generators[gpu].manual_seed(seed)
+        _n_seeded += 1
     try:
         yield
     finally:
         with GENERATOR_LOCK:
-            # Fits in threads end in any order, so the last one restores.
-            for generator in generators:
-                count, state = _borrowed.pop(generator.device)
-                if count > 1:
-                    _borrowed[generator.device] = count - 1, state
-                else:
-                    generator.set_state(state)
+            _n_seeded -= 1
+            # Forks must end in reverse, and fits in threads do not: the last ends all.
+            if not _n_seeded:
+                _forks.close()
 
 
 @contextmanager

@@ -204,6 +204,15 @@ def test_an_instance_is_fine_tuned_in_a_copy_and_frozen_layers_stay():
     assert not torch.equal(trained[2].weight, before)
 
 
+@pytest.mark.parametrize("prior", [PRIOR, "auto"])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_saved_model_holds_the_users_module_and_one_trained_copy(prior):
+    module = Shallow(width=20_000)
+    model = own(module, max_epochs=1).set_params(prior=prior).fit(DATA.X, DATA.c)
+    assert model.backbone.module is module
+    assert 2 < len(pickle.dumps(model)) / len(pickle.dumps(module)) < 2.1
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
