@@ -1,5 +1,6 @@
 """Binary classifiers trained from pairwise comparisons alone."""
 
+from . import _utils
 from ._answers import orient
 from ._pairs import Pairs
 from .classifiers import (
@@ -27,3 +28,5 @@ __all__ = [
     "SupervisedClassifier",
     "orient",
 ]
+
+_utils.publish(__name__, *set(__all__) - {"Pairwise"})

@@ -1,14 +1,16 @@
 """What earlier releases saved loads, and answers as it did."""
 
+import io
 import json
 import pickle
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from stored_models.stored_objects import CASES
-from synthetic import draw, make_model
+from synthetic import agreement, draw, make_model, need_torch
 
 from skweak_pairs import backbones
 from skweak_pairs.classifiers import _base
@@ -74,3 +76,38 @@ def test_a_model_from_a_later_format_says_to_upgrade(monkeypatch):
         stored = pickle.dumps(make_model().fit(data.X, data.c))
     with pytest.raises(ValueError, match="Upgrade skweak_pairs"):
         pickle.loads(stored)
+
+
+class Naming(pickle.Unpickler):
+    """Notes the paths in this package that a pickle names."""
+
+    def __init__(self, stored):
+        super().__init__(io.BytesIO(stored))
+        self.paths = set()
+
+    def find_class(self, module, name):
+        if module.startswith("skweak_pairs"):
+            self.paths.add(f"{module}.{name}")
+        return super().find_class(module, name)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("path", RECORDS + OBJECTS, ids=lambda p: p.stem)
+def test_whatever_is_saved_now_names_only_public_paths(path):
+    needs = json.loads(path.read_text()).get("needs", ())
+    for name in CASES[path.stem].needs if path in OBJECTS else needs:
+        pytest.importorskip(name)
+    again = Naming(pickle.dumps(pickle.loads(path.with_suffix(".pickle").read_bytes())))
+    again.load()
+    assert again.paths
+    assert not [path for path in again.paths if "._" in path]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_network_of_format_1_can_be_saved_again_and_refitted(tmp_path):
+    need_torch()
+    old = pickle.loads((FOLDER / "format_1" / "mlp.pickle").read_bytes())
+    joblib.dump(old, tmp_path / "model")
+    new, data = joblib.load(tmp_path / "model"), draw(300)
+    assert_allclose(new.predict_proba(data.items), old.predict_proba(data.items))
+    assert agreement(new.fit(data.X, data.c)) > 0.85

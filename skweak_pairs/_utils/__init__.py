@@ -3,5 +3,6 @@
 from .aliases import Floats, Mask, Positions, Seed
 from .checks import check_choice, check_count, check_number, check_prior, make_rng
 from .extras import require
+from .publishing import publish
 from .threads import one_blas_thread
 from .unwrap import final_input, final_step

@@ -74,7 +74,7 @@ def make_gaussian_setup(
         X_test=X_test,
         y_test=y_test,
         prior=prior,
-        posterior=partial(_posterior, name=name, prior=prior),
+        posterior=partial(gaussian_posterior, name=name, prior=prior),
     )
 
 
@@ -91,7 +91,7 @@ def _draw(
     return X, y
 
 
-def _posterior(X: ArrayLike, *, name: str, prior: float) -> Floats:
+def gaussian_posterior(X: ArrayLike, *, name: str, prior: float) -> Floats:
     points = check_array(X, dtype=np.float64)
     if points.shape[1] != 2:
         raise ValueError(f"X must have shape (n_items, 2), got {points.shape}.")
@@ -99,3 +99,6 @@ def _posterior(X: ArrayLike, *, name: str, prior: float) -> Floats:
         multivariate_normal(*gaussian).logpdf(points) for gaussian in _SETUPS[name]
     )
     return np.atleast_1d(expit(logit(prior) + positive - negative))
+
+
+_posterior = gaussian_posterior  # its name in format 1

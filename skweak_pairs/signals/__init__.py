@@ -1,10 +1,12 @@
 """Making pairs and their confidences, from people's ratings or from labels."""
 
+from .. import _utils
 from ._confidence import ConfidenceDifference, SimilarityConfidence
 from ._ratings import RatingScaler
 from ._sampling import sample_pairs
 from ._simulated import SimulatedSupervision
 from ._spreader import PosteriorSpreader
+from ._teacher import flatten_images  # noqa: F401 (saved teachers name it)
 
 __all__ = [
     "ConfidenceDifference",
@@ -14,3 +16,5 @@ __all__ = [
     "SimulatedSupervision",
     "sample_pairs",
 ]
+
+_utils.publish(__name__, *__all__, "flatten_images")

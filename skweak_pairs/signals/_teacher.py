@@ -19,7 +19,7 @@ def default_teacher(items: Any) -> Pipeline:
     if is_frame(items):
         steps = [_table_encoder(items)]
     elif item_rank(items) > 1:
-        steps = [FunctionTransformer(_flatten), StandardScaler()]
+        steps = [FunctionTransformer(flatten_images), StandardScaler()]
     elif isinstance(next(iter(items), None), str):
         raise ValueError(
             "The default teacher does not read texts. Pass one that does, such as "
@@ -44,5 +44,8 @@ def _number_encoder() -> Pipeline:
     return make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
 
 
-def _flatten(images: Any) -> NDArray[Any]:
+def flatten_images(images: Any) -> NDArray[Any]:
     return np.reshape(images, (len(images), -1))
+
+
+_flatten = flatten_images  # its name in format 1

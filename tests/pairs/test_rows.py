@@ -21,13 +21,13 @@ def test_repeats_merge_only_if_their_other_columns_agree():
 def test_other_columns_reach_a_batch_beside_their_rows():
     torch = need_torch()
     from skweak_pairs.backbones._networks.batches import ShuffledBatches
-    from skweak_pairs.backbones._networks.loader import ItemLoader, Preparation
+    from skweak_pairs.backbones._networks.loader import ItemLoader
 
     ids = np.arange(40)
     rows = Rows(np.c_[ids % 4, ids % 3], 1.0 * ids, np.ones(40), {"rater": ids + 100})
     problem = Problem(ITEMS, [Term(rows.sample(30), MatchingLoss("both"))], None, 0)
-    plain = Preparation(None, None, False)
-    loader = ItemLoader(ITEMS, plain, torch.device("cpu"), reused=True)
+    plain = {"mean": None, "factor": None, "channels_first": False}
+    loader = ItemLoader(ITEMS, torch.device("cpu"), reused=True, **plain)
     seen = set()
     for batch, (part,) in ShuffledBatches(problem, loader, batch_size=8):
         assert torch.equal(part.columns["rater"], batch.y + 100)

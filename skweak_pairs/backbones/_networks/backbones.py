@@ -253,7 +253,7 @@ class TorchModule(Network):
     {'n_features': 16}
     """
 
-    _takes_channels_first = False
+    _channels_first = False
 
     def __init__(
         self,

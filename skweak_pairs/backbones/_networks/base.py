@@ -5,9 +5,12 @@ from copy import deepcopy
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
+
 from ..._utils import Floats, check_choice, check_count, check_number, require
 from .._base import Backbone
 from .._problem import Problem
+from .._scaling import measure_channels, measure_columns
 from .settings import Settings
 
 
@@ -15,7 +18,7 @@ class Network(Settings, Backbone):
     """What all networks share: Adam on shuffled batches, through skorch."""
 
     # Whether the module takes images as (channels, height, width), however they came.
-    _takes_channels_first = True
+    _channels_first = True
 
     @abstractmethod
     def _build(self, shape: tuple[int, ...]) -> Any:
@@ -44,26 +47,39 @@ class Network(Settings, Backbone):
         training_device(self.device)
 
     def _fit(self, problem: Problem, start: Any = None) -> Self:
-        from .fitting import fit_network
-        from .loader import Preparation
+        from .fitting import Trainer
+        from .hardware import explaining_memory, training_device
+        from .loader import ItemLoader
 
+        items, device = problem.items, training_device(self.device)
+        build = partial(self._build, items.shape[1:])
         if start:
-            self._preparation, build = (
-                start._preparation,
-                partial(deepcopy, start.module_),
-            )
-        else:
-            self._preparation = Preparation.measure(
-                problem, self.normalize, self._takes_channels_first
-            )
-            build = partial(self._build, problem.items.shape[1:])
-        self.module_, self.history_, self.best_epoch_, self.validation_loss_ = (
-            fit_network(self, build, self._preparation, problem)
-        )
+            build = partial(deepcopy, start.module_)
+        self._preparation = start._preparation if start else self._measure(problem)
+        with explaining_memory(self.batch_size):
+            loader = ItemLoader(items, device, reused=True, **self._preparation)
+            fitted = Trainer(self, build, loader).fit(problem)
+        self.module_, self.history_, self.best_epoch_, self.validation_loss_ = fitted
         self.n_iter_ = len(self.history_)
         return self
 
-    def _scores(self, items: Any) -> Floats:
-        from .fitting import score_items
+    def _measure(self, problem: Problem) -> dict[str, Any]:
+        """Find what to do to items before the module sees them."""
+        items, mean, factor = problem.items, None, None
+        if self.normalize:
+            measure = measure_columns if items.ndim == 2 else measure_channels
+            mean, factor = measure(items, problem.item_weights)
+        return {"mean": mean, "factor": factor, "channels_first": self._channels_first}
 
-        return score_items(self, self.module_, self._preparation, items)
+    def _scores(self, items: Any) -> Floats:
+        from .fitting import score_positions
+        from .hardware import explaining_memory, prediction_device
+        from .loader import ItemLoader
+
+        module, device = self.module_, prediction_device(self.device)
+        with explaining_memory(self.batch_size):
+            if device.type != "cpu":
+                module = deepcopy(module).to(device)
+            loader = ItemLoader(items, device, reused=False, **self._preparation)
+            everything = np.arange(items.shape[0])
+            return score_positions(module, loader, everything, self.batch_size)

@@ -26,11 +26,6 @@ def check_callbacks(callbacks: Any) -> None:
         )
 
 
-def automatic_patience(n_batches: int) -> int:
-    """Wait longer on little data: its epochs are short, and its judgements noisy."""
-    return min(max(round(2000 / n_batches**1.5), 5), 30)
-
-
 class KeepBest(Callback):
     """Remember the best epoch's weights, and say when to stop."""
 

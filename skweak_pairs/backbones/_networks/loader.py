@@ -1,7 +1,6 @@
 """Bringing items to a module, a whole batch at a time."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,43 +8,23 @@ from scipy import sparse
 from torch import Tensor
 
 from ..._pairs import blocks
-from ..._utils import Floats
 from .._images import channel_axis
-from .._problem import Problem
-from .._scaling import measure_channels, measure_columns
-
-
-@dataclass(frozen=True)
-class Preparation:
-    """What is done to items before the module sees them. Fitted models pickle this."""
-
-    mean: Floats | None
-    factor: Floats | None
-    channels_first: bool
-
-    @classmethod
-    def measure(cls, problem: Problem, normalize: bool, channels_first: bool) -> Self:
-        """Learn it from the training items."""
-        if not normalize:
-            return cls(None, None, channels_first)
-        measure = measure_columns if problem.items.ndim == 2 else measure_channels
-        return cls(*measure(problem.items, problem.item_weights), channels_first)
 
 
 class ItemLoader:
     """Gives prepared items by position. They stay in their own type until then."""
 
     def __init__(
-        self, items: Any, preparation: Preparation, device: torch.device, reused: bool
+        self, items: Any, device: torch.device, reused: bool, **preparation: Any
     ) -> None:
         self._items, self.device = items, device
-        self._channels_first = preparation.channels_first
+        self._channels_first = preparation["channels_first"]
         # Wide types are centred before they lose digits to float32.
         is_wide = items.dtype.itemsize >= 4 and items.dtype != np.float32
         self._dtype = np.float64 if is_wide else np.float32
         self._scaling = [
             torch.from_numpy(values.astype(self._dtype)).to(device)
-            for values in (preparation.mean, preparation.factor)
+            for values in (preparation["mean"], preparation["factor"])
             if values is not None
         ]
         self._resident = self._upload() if reused and self._fits_on_device() else None

@@ -136,7 +136,7 @@ class PairNet(NeuralNet):
         with torch.autocast(device, torch.bfloat16, enabled=self.plan.bfloat16):
             scores = item_scores(module, batch.items)
         pieces = scores.split([rows.index.numel() for rows in parts])
-        return [p.view_as(rows.index) for p, rows in zip(pieces, parts, strict=True)]
+        return [p.view(r.index.shape) for p, r in zip(pieces, parts, strict=True)]
 
     def _record(self, name: str, loss: float) -> None:
         if not isfinite(loss):
