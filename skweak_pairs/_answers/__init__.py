@@ -13,6 +13,7 @@ from .estimators import (
     pair_classifier_in,
     pair_scores,
 )
+from .labels import check_labels, encode_labels, split_labels
 from .order import Order
-from .reading import check_labels, check_weights
+from .reading import check_weights
 from .similarity import SameClass, Similarity

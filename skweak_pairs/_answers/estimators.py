@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._pairs import Pairs, as_pairs, used_items
 from .._utils import Floats, final_input, final_step
 from .base import AnswerKind
-from .reading import check_labels
+from .labels import check_labels
 
 Estimator = TypeVar("Estimator")
 

@@ -1,9 +1,9 @@
-"""Reading answers, labels and weights as numbers."""
+"""Reading answers and weights as numbers."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._utils import Floats
 
@@ -85,14 +85,3 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     if not weights.any():
         raise ValueError("sample_weight is all zero. Give some rows a positive weight.")
     return weights
-
-
-def check_labels(y: ArrayLike) -> NDArray[np.intp]:
-    """Give the labels of single items as 0 and 1."""
-    labels = np.ravel(y)
-    if not any(set(labels.tolist()) <= {negative, 1} for negative in (0, -1)):
-        raise ValueError(
-            "Labels of single items must be 1 for the positive class and 0 (or -1) for "
-            "the other. Compare other labels first, as in y == 'spam'."
-        )
-    return (labels == 1).astype(np.intp)

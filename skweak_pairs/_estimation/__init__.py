@@ -9,12 +9,10 @@ from .calibration import (
 )
 from .diagnostics import check_learnt, check_scale, check_two_classes
 from .prior import (
-    Prior,
     check_positive_class,
     given_prior,
     mean_posterior,
     positives_are_majority,
     prior_from_differences,
-    share_from_matching,
     share_from_similarities,
 )

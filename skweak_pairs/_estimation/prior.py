@@ -1,11 +1,12 @@
 """Estimating the class prior, and settling which class is positive."""
 
 import warnings
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import expit
 
+from .._answers import Rows
 from .._utils import Floats, check_choice, check_prior
 from ..exceptions import PriorWarning
 
@@ -15,75 +16,59 @@ _CLEARLY = 3  # standard errors
 _NEAR_BALANCE = 0.05
 
 
-class Prior(NamedTuple):
-    """The share of positive items, and the range of shares that fit equally well."""
-
-    value: float
-    low: float
-    high: float
-
-    @classmethod
-    def exactly(cls, value: float) -> "Prior":
-        """Give a prior with no range."""
-        return cls(value, value, value)
-
-
 def given_prior(prior: object) -> float | None:
     """Check the `prior` parameter, giving None for "auto"."""
     return None if isinstance(prior, str) and prior == "auto" else check_prior(prior)
 
 
-def mean_posterior(scores: Floats, weights: Floats) -> float:
+def mean_posterior(scores: Floats, rows: Rows) -> float:
     """Average the posteriors of both items of each pair, staying off 0 and 1."""
-    mean = np.average(expit(scores).mean(axis=1), weights=weights)
+    mean = np.average(expit(scores).mean(axis=1), weights=rows.weights)
     return float(np.clip(mean, 1e-6, 1 - 1e-6))
 
 
-def prior_from_differences(scores: Floats, weights: Floats, r2: float) -> Prior:
-    """Read the prior off a model matched to differences without one."""
-    value = mean_posterior(scores, weights)
+def prior_from_differences(scores: Floats, rows: Rows, r2: float) -> tuple[float, ...]:
+    """Read the prior off a matched model, with the range of those that fit as well."""
+    value = mean_posterior(scores, rows)
     # Shifting every posterior changes no difference, until one leaves [0, 1].
     low, high = value - expit(scores.min()), value + expit(-scores.max())
-    prior = Prior(value, max(float(low), 0.0), min(float(high), 1.0))
+    low, high = max(float(low), 0.0), min(float(high), 1.0)
     if high - low > _WIDE:
         cause = (
-            f"any prior from {prior.low:.2f} to {prior.high:.2f} fits equally well, as "
+            f"any prior from {low:.2f} to {high:.2f} fits equally well, as "
             "the model is not near certain of items on both sides"
         )
     elif r2 < _POOR_R2:
         cause = f"the model explains little of the confidences (R2 {r2:.2f})"
     else:
-        return prior
+        return value, low, high
     warnings.warn(
         f"These pairs cannot identify the prior: {cause}. The estimate, {value:.2f}, "
         "may be far off. Pass the share of positive items as prior.",
         PriorWarning,
         stacklevel=2,
     )
-    return prior
+    return value, low, high
 
 
-def share_from_similarities(similarities: Floats, weights: Floats) -> float | None:
-    """Give the larger class's prior, if the mean similarity is clearly above 0.5."""
-    mean = np.average(similarities, weights=weights)
+def share_from_similarities(rows: Rows, match: Callable[[], tuple]) -> float:
+    """Give the larger class's prior, from the mean similarity if that is clear.
+
+    If not, read it off the model that `match` fits. Near balance that is far more
+    precise, as the mean moves only with the square of the imbalance. But it is only as
+    good as the model.
+    """
+    mean = np.average(rows.y, weights=rows.weights)
     if mean > 1 - 1e-6:
         raise ValueError(
             "Cannot identify the prior: every pair is said to share a class. Add "
             "pairs drawn at random, or pass prior."
         )
-    if mean - 0.5 <= _CLEARLY * _standard_error(similarities, weights):
-        return None
-    return float(1 + np.sqrt(2 * mean - 1)) / 2
-
-
-def share_from_matching(scores: Floats, weights: Floats, r2: float) -> float:
-    """Give the larger class's prior from a model matched to the similarities.
-
-    Near balance this is far more precise than the mean similarity, which moves only
-    with the square of the imbalance. But it is only as good as the model.
-    """
-    imbalance = abs(mean_posterior(scores, weights) - 0.5)
-    error = _standard_error(expit(scores).mean(axis=1), weights)
+    if mean - 0.5 > _CLEARLY * _standard_error(rows.y, rows.weights):
+        return float(1 + np.sqrt(2 * mean - 1)) / 2
+    scores, rows, r2 = match()
+    imbalance = abs(mean_posterior(scores, rows) - 0.5)
+    error = _standard_error(expit(scores).mean(axis=1), rows.weights)
     cause = "the mean similarity is not clearly above 0.5"
     if r2 < _POOR_R2 or imbalance < max(_CLEARLY * error, _NEAR_BALANCE):
         raise ValueError(

@@ -2,7 +2,13 @@
 
 from .cells import normal_form, quote, read_cells
 from .folds import assign_folds, split_off
-from .frames import column_as_floats, column_values, frame_columns, is_numeric
+from .frames import (
+    column_as_floats,
+    column_values,
+    frame_columns,
+    is_numeric,
+    numeric_frame,
+)
 from .identity import identify
 from .items import blocks, count_items, is_frame, slices
 from .pairs import (

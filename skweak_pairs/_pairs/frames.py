@@ -40,3 +40,15 @@ def column_as_floats(column: nw.Series, advice: str) -> Floats:
         raise ValueError(
             f"Column {column.name!r} does not hold numbers ({error}). {advice}"
         ) from error
+
+
+def numeric_frame(frame: Any, advice: str) -> Any:
+    """Name a column that holds no numbers. polars would pass dates off as numbers."""
+    dtypes = nw.Schema.from_native(dict(enumerate(frame.dtypes))).dtypes()
+    # narwhals does not know pandas' sparse columns, which scikit-learn keeps sparse.
+    if all(map(is_numeric, dtypes)) or hasattr(frame, "sparse"):
+        return frame
+    matrix = np.empty(frame.shape)
+    for position, column in enumerate(frame_columns(frame)):
+        matrix[:, position] = column_as_floats(column, advice)
+    return matrix

@@ -4,23 +4,12 @@ from abc import ABC, abstractmethod
 from math import prod
 from typing import Any, Self
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.utils import assert_all_finite, check_array
 
-from .._pairs import (
-    Rows,
-    as_array,
-    column_as_floats,
-    frame_columns,
-    is_frame,
-    is_numeric,
-    item_rank,
-    slices,
-)
+from .._pairs import Rows, as_array, is_frame, item_rank, numeric_frame, slices
 from .._utils import Floats
 from ._problem import Problem
 
@@ -74,7 +63,7 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
     if hasattr(items, "to_numpy") and item_rank(items) == 0:
         items = items.to_list()  # a Series may hold a whole array in each entry
     if is_frame(items):
-        items = _numeric_frame(items)
+        items = numeric_frame(items, _ENCODE)
     elif not sparse.issparse(items):
         if np.ma.is_masked(items):
             items = items.astype(np.float64).filled(np.nan)
@@ -95,34 +84,15 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
         raise ValueError(f"The items hold text ({error}). {_ENCODE}") from error
     if array.dtype.kind in "mM":
         raise ValueError(f"The items hold dates or durations. {_ENCODE}")
-    if not allow_nan:
-        _check_finite(array.data if sparse.issparse(array) else array)
+    try:
+        if not allow_nan:
+            assert_all_finite(array)
+    except ValueError:
+        raise ValueError(
+            "The items contain NaN or infinity. Fill the gaps with Pairwise("
+            "SimpleImputer()) in a Pipeline, or use backbone='trees', which takes NaN."
+        ) from None
     return array
-
-
-def _numeric_frame(frame: Any) -> Any:
-    """Name a column that holds no numbers. polars would pass dates off as numbers."""
-    dtypes = nw.Schema.from_native(dict(enumerate(frame.dtypes))).dtypes()
-    # narwhals does not know pandas' sparse columns, which scikit-learn keeps sparse.
-    if all(map(is_numeric, dtypes)) or hasattr(frame, "sparse"):
-        return frame
-    matrix = np.empty(frame.shape)
-    for position, column in enumerate(frame_columns(frame)):
-        matrix[:, position] = column_as_floats(column, _ENCODE)
-    return matrix
-
-
-def _check_finite(values: NDArray[Any]) -> None:
-    if values.dtype.kind != "f":
-        return
-    # A sum finds any NaN without an array of flags as large as the data.
-    with np.errstate(over="ignore", invalid="ignore"):
-        if np.isfinite(values.sum()) or np.isfinite(values).all():
-            return
-    raise ValueError(
-        "The items contain NaN or infinity. Fill the gaps with Pairwise("
-        "SimpleImputer()) in a Pipeline, or use backbone='trees', which takes NaN."
-    )
 
 
 def as_matrix(items: Any) -> Any:

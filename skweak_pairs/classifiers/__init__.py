@@ -13,13 +13,3 @@ from ._supervised import SupervisedClassifier
 
 # Format 1 names `orient` by this path.
 sys.modules[f"{__name__}._orient"] = estimators
-
-__all__ = [
-    "CRCRClassifier",
-    "ConfDiffClassifier",
-    "ConfidenceMatchingClassifier",
-    "PcompClassifier",
-    "SDClassifier",
-    "SconfClassifier",
-    "SupervisedClassifier",
-]

@@ -55,11 +55,9 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         self.__dict__.update(vars(draft))
         return self
 
-    def _draw_seed(self) -> int:
-        return int(make_rng(self.random_state).integers(2**31 - 2))
-
     def _problem(self, items: Any, term: Term, criterion: Criterion) -> Problem:
-        return Problem(items, [term], criterion, self._draw_seed(), int(self.verbose))
+        seed = int(make_rng(self.random_state).integers(2**31 - 2))
+        return Problem(items, [term], criterion, seed, int(self.verbose))
 
     def _accept_items(self, items: Any, index: Positions) -> tuple[Any, Any]:
         """Make the backbone, and check and record the training items."""

@@ -6,7 +6,6 @@ from scipy.special import logit
 
 from .._answers import AnswerKind, Both, Difference, Similarity
 from .._estimation import (
-    Prior,
     check_learnt,
     check_positive_class,
     given_prior,
@@ -120,13 +119,13 @@ class ConfidenceMatchingClassifier(PairClassifier):
         scores, rows, r2 = fit_backbone(self.backbone_, matching)
         check_learnt(r2, len(matching))
         if isinstance(kind, Difference) and not given:
-            self._set_prior(prior_from_differences(scores, rows.weights, r2))
+            self._set_prior(*prior_from_differences(scores, rows, r2))
         else:
-            self._set_prior(Prior.exactly(mean_posterior(scores, rows.weights)))
+            self._set_prior(mean_posterior(scores, rows))
         if not kind.names_classes and (self.prior_ > 0.5) != positives_are_majority(
             given, self.positive_class
         ):
             self._flip()
         if given:
-            self._set_prior(Prior.exactly(given))
+            self._set_prior(given)
         return scores

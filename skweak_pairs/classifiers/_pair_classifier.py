@@ -14,7 +14,6 @@ from sklearn.metrics import accuracy_score
 from .._answers import LearnsFromAnswers, check_labels, pair_scores
 from .._estimation import (
     Calibration,
-    Prior,
     calibrated_loss,
     check_learnt,
     check_scale,
@@ -32,7 +31,6 @@ from ._base import BackboneClassifier
 
 PriorChoice = float | Literal["auto"]
 
-
 # Enough pairs to fit a scale, an offset and a prior, or only to check the scores.
 _PAIRS_TO_FIT_ON = 20_000
 _PAIRS_TO_CHECK = 2_000
@@ -43,7 +41,7 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
 
     prior: PriorChoice
     prior_: float
-    prior_bounds_: tuple[float, float]
+    prior_bounds_: tuple[float, ...]
 
     @abstractmethod
     def _objective(self, prior: float) -> Objective:
@@ -56,25 +54,23 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         """Put the pairs as the objective wants them, or refuse them."""
         return merge_repeats(items, rows)
 
-    def _estimate_prior(self, matching: Problem) -> Prior:
-        scores, rows, r2 = fit_backbone(copy(self.backbone_), matching)
-        return prior_from_differences(scores, rows.weights, r2)
+    def _estimate_prior(self, matching: Problem) -> tuple[float, ...]:
+        """Give the prior, then the ends of its range if it has one."""
+        return prior_from_differences(*fit_backbone(copy(self.backbone_), matching))
 
     def _calibration(self) -> Calibration | None:
         """Give the way to a scale and an offset for the backbone's scores, if any."""
         kind = self._answer_kind
         # The items of selected pairs are not a sample of all items.
-        loss = MatchingLoss(
-            kind.signal, self.prior_ if kind.sampling == "all" else None
+        prior = self.prior_ if kind.sampling == "all" else None
+        return partial(
+            fit_scale_and_offset, MatchingLoss(kind.signal, prior), self.prior_
         )
-        return partial(fit_scale_and_offset, loss, self.prior_)
 
     def _train(self, matching: Problem) -> Floats:
         """Set the prior, backbone, scale and offset; give a sample of raw scores."""
         kind, given = self._answer_kind, given_prior(self.prior)
-        self._set_prior(
-            Prior.exactly(given) if given else self._estimate_prior(matching)
-        )
+        self._set_prior(*([given] if given else self._estimate_prior(matching)))
         calibration = self._calibration()
         problem = replace(
             matching.with_main(objective=self._objective(self.prior_)),
@@ -156,13 +152,13 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         estimate = kind.accuracy(pair_scores(self, pairs) > 0, rows, self.prior_)
         return estimate.to_accuracy(estimate.statistic)
 
-    def _set_prior(self, prior: Prior) -> None:
-        self.prior_, self.prior_bounds_ = prior.value, (prior.low, prior.high)
+    def _set_prior(self, prior: float, *bounds: float) -> None:
+        self.prior_, self.prior_bounds_ = prior, bounds or (prior, prior)
 
     def _flip(self) -> None:
         low, high = self.prior_bounds_
         self._scale, self._offset = -self._scale, -self._offset
-        self._set_prior(Prior(1 - self.prior_, 1 - high, 1 - low))
+        self._set_prior(1 - self.prior_, 1 - high, 1 - low)
 
 
 def fit_backbone(

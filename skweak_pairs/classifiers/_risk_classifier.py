@@ -1,15 +1,14 @@
 """What the published methods share: a loss, a correction, and optional calibration."""
 
 from copy import copy
+from functools import partial
 from typing import Any, Literal
 
 from .._answers import Difference, alternate_winners
 from .._estimation import (
     Calibration,
-    Prior,
     check_positive_class,
     positives_are_majority,
-    share_from_matching,
     share_from_similarities,
 )
 from .._pairs import Rows
@@ -79,10 +78,8 @@ class SimilarityRiskClassifier(RiskClassifier):
                 "ConfidenceMatchingClassifier(signal='similarity')."
             )
 
-    def _estimate_prior(self, matching: Problem) -> Prior:
-        share = share_from_similarities(matching.rows.y, matching.rows.weights)
-        if share is None:
-            scores, rows, r2 = fit_backbone(copy(self.backbone_), matching)
-            share = share_from_matching(scores, rows.weights, r2)
+    def _estimate_prior(self, matching: Problem) -> tuple[float]:
+        match = partial(fit_backbone, copy(self.backbone_), matching)
+        share = share_from_similarities(matching.rows, match)
         is_majority = positives_are_majority(None, self.positive_class)
-        return Prior.exactly(share if is_majority else 1 - share)
+        return (share if is_majority else 1 - share,)

@@ -6,10 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logit
-from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_consistent_length, column_or_1d
 
-from .._answers import check_weights
+from .._answers import check_weights, encode_labels
 from .._pairs import Pairs, Rows
 from .._utils import Floats, Seed
 from ..backbones._problem import Term
@@ -88,8 +87,8 @@ class SupervisedClassifier(BackboneClassifier):
         items, _ = draft._accept_items(X, np.arange(len(given)))
         weights = check_weights(sample_weight, len(given))
         used = np.flatnonzero(weights)
-        draft.classes_, labels = _encode_labels(given[used])
-        term = Term(Rows(used[:, None], labels, weights[used]), SupervisedRisk())
+        draft.classes_, labels = encode_labels(given[used])
+        term = Term(Rows(used[:, None], 1.0 * labels, weights[used]), SupervisedRisk())
         share = np.average(labels, weights=weights[used])
         problem = draft._problem(items, term, _log_loss)
 
@@ -100,17 +99,3 @@ class SupervisedClassifier(BackboneClassifier):
 
 def _log_loss(scores: Floats, rows: Rows) -> float:
     return float(SupervisedRisk()(scores, rows.y, rows.weights)[0])
-
-
-def _encode_labels(y: Any) -> tuple[Any, Floats]:
-    assert_all_finite(y, input_name="y")
-    check_classification_targets(y)
-    classes, labels = np.unique(y, return_inverse=True)
-    if len(classes) == 1:
-        raise ValueError("y holds only one class. Add items of the other.")
-    if len(classes) > 2:
-        raise ValueError(
-            f"Only binary classification is supported. y holds {len(classes)} classes: "
-            "group them into two."
-        )
-    return classes, labels.astype(np.float64)

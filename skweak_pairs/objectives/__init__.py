@@ -12,19 +12,3 @@ from ._matching import MatchingLoss
 from ._pcomp import PcompRisk, PcompTeacherRisk
 from ._sconf import SconfRisk
 from ._supervised import SupervisedRisk
-
-__all__ = [
-    "LOSSES",
-    "CRCRRisk",
-    "ConfDiffRisk",
-    "Correction",
-    "Loss",
-    "MatchingLoss",
-    "MeanTeacher",
-    "Objective",
-    "PcompRisk",
-    "PcompTeacherRisk",
-    "SconfRisk",
-    "SolverHints",
-    "SupervisedRisk",
-]

@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._answers import Difference, Similarity
+from .._answers import Difference, Similarity, split_labels
 from .._pairs import Pairs, as_pairs, holds_pairs, item_rank, used_items
 from .._utils import Floats, Seed, check_number, check_prior, make_rng
-from ._labels import split_labels
 from ._seeding import seeded_clone
 from ._teacher import default_teacher
 

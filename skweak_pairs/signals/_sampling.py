@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_consistent_length
 
+from .._answers import split_labels
 from .._pairs import Pairs, count_items
 from .._utils import (
     Floats,
@@ -18,7 +19,6 @@ from .._utils import (
     check_prior,
     make_rng,
 )
-from ._labels import split_labels
 
 # The classes that a pair's first and second item can have, and those a kind keeps.
 _CLASS_PAIRS = np.array([[1, 1], [1, 0], [0, 1], [0, 0]])

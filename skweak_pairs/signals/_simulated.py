@@ -17,12 +17,12 @@ from .._answers import (
     SameClass,
     answer_kind,
     orient,
+    split_labels,
 )
 from .._pairs import Pairs
 from .._utils import Seed, check_prior, final_step, make_rng
 from ..exceptions import PriorWarning
 from ._confidence import ConfidenceDifference, SimilarityConfidence, TeacherSignal
-from ._labels import split_labels
 from ._sampling import sample_pairs
 from ._seeding import draw_seed, seeded_clone
 

@@ -42,7 +42,7 @@ def boost(
     """Add trees to the booster `start`, if any; give the held-out loss after each."""
     import lightgbm
 
-    problem = _on_own_rows(problem)
+    problem = _flat(problem.compact())
     params = params | _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
     data = lightgbm.Dataset(
         problem.items, categorical_feature=categorical, params=params
@@ -56,7 +56,7 @@ def boost(
             idle, data, 1, init_model=start, keep_training_booster=True
         )
     if held_out:
-        held_out = _on_own_rows(held_out)
+        held_out = _flat(held_out.compact())
         booster.add_valid(data.create_valid(held_out.items, params=params), "held_out")
     derivatives = _Derivatives(problem, categorical, start)
 
@@ -100,8 +100,7 @@ def _count_limits(problem: Problem, params: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _on_own_rows(problem: Problem) -> Problem:
-    problem = problem.compact()
+def _flat(problem: Problem) -> Problem:
     return replace(problem, items=as_matrix(problem.items))
 
 

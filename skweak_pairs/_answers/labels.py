@@ -1,0 +1,49 @@
+"""Reading the true labels of single items."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from .._pairs import count_items
+
+
+def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Give the two sorted classes, and 1 for each item of the second, else 0."""
+    assert_all_finite(y, input_name="y")
+    check_classification_targets(y)
+    classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) > 2:
+        raise ValueError(
+            f"Only binary classification is supported. y holds {len(classes)} classes: "
+            "choose the positive ones, as in np.isin(y, [0, 2, 4])."
+        )
+    if len(classes) < 2:
+        raise ValueError(
+            f"y must hold two classes, but holds at most one class: {classes.tolist()}."
+        )
+    return classes, codes
+
+
+def split_labels(X: Any, y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Check that there is a label for each item, and encode them."""
+    labels = column_or_1d(y, warn=True)
+    if len(labels) != count_items(X):
+        raise ValueError(
+            f"y must hold one label for each item; got {len(labels)} labels for "
+            f"{count_items(X)} items."
+        )
+    return encode_labels(labels)
+
+
+def check_labels(y: ArrayLike) -> NDArray[np.intp]:
+    """Give the labels of single items as 0 and 1."""
+    labels = np.ravel(y)
+    if not any(set(labels.tolist()) <= {negative, 1} for negative in (0, -1)):
+        raise ValueError(
+            "Labels of single items must be 1 for the positive class and 0 (or -1) for "
+            "the other. Compare other labels first, as in y == 'spam'."
+        )
+    return (labels == 1).astype(np.intp)
