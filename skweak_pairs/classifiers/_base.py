@@ -29,6 +29,28 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
 
     `fit` works on a draft, so bad input leaves the estimator as it was, and an
     interrupted training leaves it unfitted.
+
+    Parameters
+    ----------
+    backbone : str or backbone, default="auto"
+        The model: "linear", "mlp", "resnet18", "resnet34", "trees" or an object from
+        :mod:`skweak_pairs.backbones`. "auto" is linear for vectors, the MLP for grey
+        images and ResNet-18 for colour images.
+    random_state : int, RandomState or Generator, optional
+        Seeds networks and trees. The linear backbone needs no seed.
+    verbose : int, default=0
+        Show a progress bar while a network or trees train.
+
+    Attributes
+    ----------
+    backbone_ : backbone
+        The fitted model.
+    classes_ : ndarray of shape (2,)
+        ``[0, 1]``.
+    n_features_in_ : int
+        Number of values in an item.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Column names, if the items were a DataFrame.
     """
 
     backbone: BackboneChoice

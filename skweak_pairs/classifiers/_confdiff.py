@@ -13,46 +13,6 @@ class ConfDiffClassifier(DifferenceRiskClassifier):
     `y` is ``p(second) - p(first)``: how much more likely the second item of a pair is
     to be positive. The two items are assumed to be drawn independently.
 
-    Parameters
-    ----------
-    prior : "auto" or float, default="auto"
-        The share of positive items. "auto" estimates it by first fitting the backbone
-        with confidence matching, and warns if the pairs do not settle it.
-    correction : {"abs", "relu"}, float or None, default="abs"
-        What replaces a negative partial risk v: ``|v|``, 0, ``k * |v|`` for a slope k,
-        or with None v itself (the unbiased risk).
-    loss : {"logistic", "sigmoid", "squared"}, default="logistic"
-        The loss of a score against a class.
-    calibrate : bool, default=True
-        Fit a scale and an offset of the score to the confidences after training. With
-        False, the model is the minimiser of the published risk.
-    reorder : bool, default=True
-        Put the likelier positive first and second in turn, so that it does not matter
-        how the pairs were stored. With False, corrections see the order given.
-    backbone : str or backbone, default="auto"
-        The model: "linear", "mlp", "resnet18", "resnet34", "trees" or an object from
-        :mod:`skweak_pairs.backbones`. "auto" is linear for vectors, the MLP for grey
-        images and ResNet-18 for colour images.
-    random_state : int, RandomState or Generator, optional
-        Seeds networks and trees. The linear backbone needs no seed.
-    verbose : int, default=0
-        Show a progress bar while a network or trees train.
-
-    Attributes
-    ----------
-    prior_ : float
-        The prior, given or estimated.
-    prior_bounds_ : tuple of two floats
-        The range of priors that fit equally well; twice `prior_` if it was given.
-    backbone_ : backbone
-        The fitted model.
-    classes_ : ndarray of shape (2,)
-        ``[0, 1]``.
-    n_features_in_ : int
-        Number of values in an item.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
-        Column names, if the items were a DataFrame.
-
     Examples
     --------
     >>> import numpy as np

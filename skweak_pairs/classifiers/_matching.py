@@ -43,29 +43,6 @@ class ConfidenceMatchingClassifier(PairClassifier):
         For similarities alone: which class is positive, if `prior` does not say. With
         neither, `fit` takes the majority and warns. For balanced classes use
         :func:`orient`.
-    backbone : str or backbone, default="auto"
-        The model: "linear", "mlp", "resnet18", "resnet34", "trees" or an object from
-        :mod:`skweak_pairs.backbones`. "auto" is linear for vectors, the MLP for grey
-        images and ResNet-18 for colour images.
-    random_state : int, RandomState or Generator, optional
-        Seeds networks and trees. The linear backbone needs no seed.
-    verbose : int, default=0
-        Show a progress bar while a network or trees train.
-
-    Attributes
-    ----------
-    prior_ : float
-        The prior, given or estimated.
-    prior_bounds_ : tuple of two floats
-        The range of priors that fit equally well; twice `prior_` if it was given.
-    backbone_ : backbone
-        The fitted model.
-    classes_ : ndarray of shape (2,)
-        ``[0, 1]``.
-    n_features_in_ : int
-        Number of values in an item.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
-        Column names, if the items were a DataFrame.
 
     Examples
     --------

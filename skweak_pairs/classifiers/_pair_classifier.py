@@ -37,7 +37,21 @@ _PAIRS_TO_CHECK = 2_000
 
 
 class PairClassifier(BackboneClassifier, LearnsFromAnswers):
-    """Runs the flow. A method names its `_answer_kind` and gives its `_objective`."""
+    """Runs the flow. A method names its `_answer_kind` and gives its `_objective`.
+
+    Parameters
+    ----------
+    prior : "auto" or float, default="auto"
+        The share of positive items. "auto" estimates it by first fitting the backbone
+        with confidence matching, and warns if the pairs do not settle it.
+
+    Attributes
+    ----------
+    prior_ : float
+        The prior, given or estimated.
+    prior_bounds_ : tuple of two floats
+        The range of priors that fit equally well; twice `prior_` if it was given.
+    """
 
     prior: PriorChoice
     prior_: float

@@ -28,11 +28,6 @@ class PcompClassifier(RiskClassifier):
     ----------
     prior : float, default=0.5
         The share of positive items. Order alone cannot reveal it.
-    correction : {"abs", "relu"}, float or None, default="abs"
-        What replaces a negative partial risk v: ``|v|``, 0, ``k * |v|`` for a slope k,
-        or with None v itself (the unbiased risk).
-    loss : {"logistic", "sigmoid", "squared"}, default="logistic"
-        The loss of a score against a class.
     teacher : bool, default=False
         Use Pcomp-Teacher, which treats winners and losers as noisy labels, drops the
         least plausible, and pulls the scores towards those of a moving average of the
@@ -44,29 +39,11 @@ class PcompClassifier(RiskClassifier):
         runs to convergence, where the average has caught up and neither matters.
     calibrate : bool, default=True
         After training, shift the score so that the share of positives is about `prior`.
-    backbone : str or backbone, default="auto"
-        The model: "linear", "mlp", "resnet18", "resnet34", "trees" or an object from
-        :mod:`skweak_pairs.backbones`. "auto" is linear for vectors, the MLP for grey
-        images and ResNet-18 for colour images.
-    random_state : int, RandomState or Generator, optional
-        Seeds networks and trees. The linear backbone needs no seed.
-    verbose : int, default=0
-        Show a progress bar while a network or trees train.
 
     Attributes
     ----------
-    prior_ : float
-        The prior, given or estimated.
     prior_bounds_ : tuple of two floats
         Both are `prior_`: these pairs leave no range.
-    backbone_ : backbone
-        The fitted model.
-    classes_ : ndarray of shape (2,)
-        ``[0, 1]``.
-    n_features_in_ : int
-        Number of values in an item.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
-        Column names, if the items were a DataFrame.
 
     Examples
     --------

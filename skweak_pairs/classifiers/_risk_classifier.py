@@ -23,7 +23,19 @@ _SLOPES = {"abs": 1.0, "relu": 0.0, None: -1.0}
 
 
 class RiskClassifier(PairClassifier):
-    """Minimises a rewritten risk, which needs the prior first."""
+    """Minimises a rewritten risk, which needs the prior first.
+
+    Parameters
+    ----------
+    correction : {"abs", "relu"}, float or None, default="abs"
+        What replaces a negative partial risk v: ``|v|``, 0, ``k * |v|`` for a slope k,
+        or with None v itself (the unbiased risk).
+    loss : {"logistic", "sigmoid", "squared"}, default="logistic"
+        The loss of a score against a class.
+    calibrate : bool, default=True
+        Fit a scale and an offset of the score to the confidences after training. With
+        False, the model is the minimiser of the published risk.
+    """
 
     correction: CorrectionChoice
     loss: str
@@ -48,7 +60,14 @@ class RiskClassifier(PairClassifier):
 
 
 class DifferenceRiskClassifier(RiskClassifier):
-    """A published method on confidence differences."""
+    """A published method on confidence differences.
+
+    Parameters
+    ----------
+    reorder : bool, default=True
+        Put the likelier positive first and second in turn, so that it does not matter
+        how the pairs were stored. With False, corrections see the order given.
+    """
 
     reorder: bool
     _answer_kind = Difference()
@@ -64,7 +83,23 @@ class DifferenceRiskClassifier(RiskClassifier):
 
 
 class SimilarityRiskClassifier(RiskClassifier):
-    """A published method on whether two items share a class."""
+    """A published method on whether two items share a class.
+
+    Parameters
+    ----------
+    prior : "auto" or float, default="auto"
+        The share of positive items, other than 0.5. "auto" estimates the larger
+        class's share from the mean of `y`. If that is too near 0.5 to tell, it tries
+        confidence matching and warns, or raises if the classes look balanced.
+    positive_class : {"majority", "minority"}, optional
+        Which class is positive, if `prior` does not say. With neither, `fit` takes the
+        majority and warns; :func:`orient` can settle it afterwards.
+
+    Attributes
+    ----------
+    prior_bounds_ : tuple of two floats
+        Both are `prior_`: these pairs leave no range.
+    """
 
     positive_class: str | None
 

@@ -15,7 +15,37 @@ from ._teacher import default_teacher
 
 
 class TeacherSignal(BaseEstimator):
-    """What the two signals share: a teacher, and its posteriors for pairs."""
+    """What the two signals share: a teacher, and its posteriors for pairs.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        The teacher: any binary classifier with ``predict_proba``, which gets the
+        items as they are. The default is logistic regression on standardised
+        features. It flattens images, and in a DataFrame fills missing numbers with
+        the mean and one-hot encodes the other columns.
+    spreader : PosteriorSpreader, optional
+        Rescales the posteriors, after the shift to `prior` and before the noise.
+    noise_ratio : float, default=1.0
+        Share of the pairs that get noise.
+    prefit : bool, default=False
+        Whether `estimator` is already fitted. It is then used as it is, and clones
+        of this signal share it.
+    prior : float, optional
+        The `prior` given to :func:`sample_pairs`. Posteriors depend on the share of
+        positives, so the teacher's are shifted from ``teacher_prior_`` to it.
+    random_state : int, Generator or RandomState, optional
+        Seeds the noise, and a teacher whose own ``random_state`` is None.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The fitted teacher.
+    spreader_ : PosteriorSpreader or None
+        The fitted spreader.
+    teacher_prior_ : float
+        Share of positive labels in `fit`; without labels, the mean posterior.
+    """
 
     def __init__(
         self,
@@ -167,35 +197,9 @@ class ConfidenceDifference(TeacherSignal):
 
     Parameters
     ----------
-    estimator : classifier, optional
-        The teacher: any binary classifier with ``predict_proba``, which gets the
-        items as they are. The default is logistic regression on standardised
-        features. It flattens images, and in a DataFrame fills missing numbers with
-        the mean and one-hot encodes the other columns.
-    spreader : PosteriorSpreader, optional
-        Rescales the posteriors, after the shift to `prior` and before the noise.
     noise : float, default=0.0
         Standard deviation of the Gaussian noise on each of a pair's two posteriors.
         Nothing is clipped, so c can leave [-1, 1]. The CRCR paper uses 1/3.
-    noise_ratio : float, default=1.0
-        Share of the pairs that get noise.
-    prefit : bool, default=False
-        Whether `estimator` is already fitted. It is then used as it is, and clones
-        of this signal share it.
-    prior : float, optional
-        The `prior` given to :func:`sample_pairs`. Posteriors depend on the share of
-        positives, so the teacher's are shifted from ``teacher_prior_`` to it.
-    random_state : int, Generator or RandomState, optional
-        Seeds the noise, and a teacher whose own ``random_state`` is None.
-
-    Attributes
-    ----------
-    estimator_ : classifier
-        The fitted teacher.
-    spreader_ : PosteriorSpreader or None
-        The fitted spreader.
-    teacher_prior_ : float
-        Share of positive labels in `fit`; without labels, the mean posterior.
 
     Examples
     --------
@@ -231,35 +235,9 @@ class SimilarityConfidence(TeacherSignal):
 
     Parameters
     ----------
-    estimator : classifier, optional
-        The teacher: any binary classifier with ``predict_proba``, which gets the
-        items as they are. The default is logistic regression on standardised
-        features. It flattens images, and in a DataFrame fills missing numbers with
-        the mean and one-hot encodes the other columns.
-    spreader : PosteriorSpreader, optional
-        Rescales the posteriors, after the shift to `prior` and before the noise.
     noise : float, default=0.0
         Standard deviation of the Gaussian noise on s, which is then clipped to
         [0, 1]. The Sconf paper uses 0.1 to 0.3.
-    noise_ratio : float, default=1.0
-        Share of the pairs that get noise.
-    prefit : bool, default=False
-        Whether `estimator` is already fitted. It is then used as it is, and clones
-        of this signal share it.
-    prior : float, optional
-        The `prior` given to :func:`sample_pairs`. Posteriors depend on the share of
-        positives, so the teacher's are shifted from ``teacher_prior_`` to it.
-    random_state : int, Generator or RandomState, optional
-        Seeds the noise, and a teacher whose own ``random_state`` is None.
-
-    Attributes
-    ----------
-    estimator_ : classifier
-        The fitted teacher.
-    spreader_ : PosteriorSpreader or None
-        The fitted spreader.
-    teacher_prior_ : float
-        Share of positive labels in `fit`; without labels, the mean posterior.
 
     Examples
     --------

@@ -22,56 +22,6 @@ class MLP(Network):
         Width of each hidden layer. With none, this is a linear model trained by Adam.
     batch_norm : bool, default=True
         Whether batch normalisation follows each hidden layer.
-    max_epochs : int, default=200
-        Most passes over the pairs.
-    batch_size : int, default=256
-        Pairs in a batch. Risks and their corrections are computed batch by batch.
-    learning_rate : float, default=1e-3
-        Adam's step size.
-    weight_decay : float, default=1e-5
-        Adam's coupled L2 penalty, as in the papers.
-    early_stopping : bool, default=True
-        Hold out pairs that share no item with the rest, judge a running average of the
-        weights on them after each epoch, and keep the best. If False, training is
-        plain Adam on all the pairs for `max_epochs`.
-    validation_fraction : float, default=0.1
-        Share of the pairs to hold out (of the items, if most pairs are linked).
-    patience : "auto" or int, default="auto"
-        Epochs without a clear improvement before stopping. "auto" falls from 30, for up
-        to 16 batches an epoch, to 5, for over 50. An improvement is clear if it is 0.5%
-        of the held-out loss; with "auto" and 10,000 training pairs, also 0.003 or more.
-    refit : "auto" or bool, default="auto"
-        After early stopping, train again on all the pairs for `best_epoch_` epochs.
-        "auto" does so for confidence matching on fewer than 10,000 pairs, where those
-        held out are missed, unless there are `callbacks`. The published risks overfit
-        too abruptly to be trained unwatched.
-    normalize : bool, default=True
-        Standardise each feature of a vector, or each channel of an image.
-    device : str or torch.device, default="auto"
-        Where to train and predict. "auto" is CUDA if there is one. The fitted weights
-        are kept on the CPU, which predicts when CUDA is absent.
-    precision : {"auto", "float32", "bfloat16"}, default="auto"
-        Of the training passes. "auto" is bfloat16 where the hardware has it natively.
-        Weights, losses and predictions are always float32.
-    compile : bool, default=False
-        Train through ``torch.compile``, with CUDA graphs on a GPU. Only a long fit can
-        repay its start-up.
-    callbacks : list of skorch callbacks, optional
-        Such as an ``LRScheduler``. Each fit uses its own copies.
-
-    Attributes
-    ----------
-    module_ : torch.nn.Module
-        The trained network, on the CPU. It takes normalised items, channels first.
-    history_ : skorch.history.History
-        For each epoch: ``train_loss``, ``dur``, and ``valid_loss`` if pairs were held
-        out. A refit is not included.
-    best_epoch_ : int
-        The epoch, counted from 1, whose weights were kept.
-    n_iter_ : int
-        Epochs run.
-    validation_loss_ : float or None
-        The held-out loss at `best_epoch_`.
 
     Examples
     --------
@@ -144,17 +94,8 @@ class ResNet(Network):
     ----------
     depth : {18, 34}, default=18
         Number of layers.
-    max_epochs, batch_size, learning_rate, weight_decay : int, int, float, float
-        As for :class:`MLP`, but `batch_size` defaults to 128.
-    early_stopping, validation_fraction, patience, refit : bool, float, int, bool
-        As for :class:`MLP`.
-    normalize, device, precision, compile, callbacks : bool, str, str, bool, list
-        As for :class:`MLP`.
-
-    Attributes
-    ----------
-    module_, history_, best_epoch_, n_iter_, validation_loss_ : object
-        As for :class:`MLP`.
+    batch_size : int, default=128
+        Pairs in a batch. Risks and their corrections are computed batch by batch.
 
     Examples
     --------
@@ -230,18 +171,9 @@ class TorchModule(Network):
         fine-tune. Parameters that need no gradient stay frozen.
     module_params : dict, optional
         Keyword arguments for the class or function.
-    max_epochs, batch_size, learning_rate, weight_decay : int, int, float, float
-        As for :class:`MLP`.
-    early_stopping, validation_fraction, patience, refit : bool, float, int, bool
-        As for :class:`MLP`.
-    normalize, device, precision, compile, callbacks : bool, str, str, bool, list
-        As for :class:`MLP`, but `normalize` defaults to False, so uint8 images arrive
-        as floats from 0 to 255.
-
-    Attributes
-    ----------
-    module_, history_, best_epoch_, n_iter_, validation_loss_ : object
-        As for :class:`MLP`.
+    normalize : bool, default=False
+        Standardise each feature of a vector, or each channel of an image. Without it,
+        uint8 images arrive as floats from 0 to 255.
 
     Examples
     --------

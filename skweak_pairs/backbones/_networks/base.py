@@ -15,7 +15,23 @@ from .settings import Settings
 
 
 class Network(Settings, Backbone):
-    """What all networks share: Adam on shuffled batches, through skorch."""
+    """What all networks share: Adam on shuffled batches, through skorch.
+
+    Attributes
+    ----------
+    module_ : torch.nn.Module
+        The trained network, on the CPU. It takes items after `normalize`, and a
+        built-in one takes images with channels first.
+    history_ : skorch.history.History
+        For each epoch: ``train_loss``, ``dur``, and ``valid_loss`` if pairs were held
+        out. A refit is not included.
+    best_epoch_ : int
+        The epoch, counted from 1, whose weights were kept.
+    n_iter_ : int
+        Epochs run.
+    validation_loss_ : float or None
+        The held-out loss at `best_epoch_`.
+    """
 
     # Whether the module takes images as (channels, height, width), however they came.
     _channels_first = True
