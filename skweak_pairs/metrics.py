@@ -7,7 +7,7 @@ from sklearn.metrics import r2_score
 
 from ._answers import given_and_implied, pair_classifier_in, pair_scores
 from ._estimation import accuracy_interval, check_scale
-from ._pairs import as_pairs, index_of_distinct_items
+from ._pairs import as_pairs, distinct_index
 from ._utils import check_number, final_input
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
@@ -78,7 +78,7 @@ def estimate_accuracy(
     estimate = kind.accuracy(
         pair_scores(classifier, pairs) > 0, rows, classifier.prior_
     )
-    index = index_of_distinct_items(given)
+    index = distinct_index(given)
     return AccuracyEstimate(*accuracy_interval(estimate, index, confidence_level))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from ._pairs import assign_folds, index_of_distinct_items, split_off
+from ._pairs import assign_folds, distinct_index, split_off
 from ._utils import Positions, Seed, check_count, make_rng
 
 __all__ = ["ItemDisjointKFold"]
@@ -60,7 +60,7 @@ class ItemDisjointKFold(BaseCrossValidator):
         train : ndarray of shape (n_train,)
         test : ndarray of shape (n_test,)
         """
-        index = index_of_distinct_items(X)
+        index = distinct_index(X)
         if len(index) < self.n_splits:
             raise ValueError(
                 f"Cannot make n_splits={self.n_splits} folds of {len(index)} pairs."

@@ -1,7 +1,6 @@
 """What `y` means: one class for each kind of answer, and true labels."""
 
 from .._pairs import Rows
-from .arrangement import alternate_winners, winner_second
 from .base import AnswerKind, Estimate, score_moments
 from .both import Both
 from .difference import Difference

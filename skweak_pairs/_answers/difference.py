@@ -1,8 +1,11 @@
 """How much more likely the second item is to be positive."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
-from .._pairs import Rows
+from .._pairs import MERGE_LIMIT, Rows, merge_repeats
 from .._utils import Floats, Mask
 from .base import ROUNDING, AnswerKind, Estimate, part_of_scale, weight_share
 from .reading import describe_span
@@ -66,3 +69,21 @@ class Difference(AnswerKind):
                 "ratings, convert them with RatingScaler"
             )
         return None
+
+    def alternate_winners(self, items: Any, rows: Rows) -> Rows:
+        """Put the winner first and second in turn, leaving ties as given.
+
+        A pair that outweighs the lightest stands for several, so it takes both turns
+        with half its weight. Weights and repeats then give the same risk.
+        """
+        if len(rows) > MERGE_LIMIT:
+            rows = merge_repeats(items, rows)
+        else:
+            rows = merge_repeats(items, self.swap(rows, rows.y < 0))
+            weights = rows.weights
+            turns = 1 + ((weights > weights.min()) & (rows.y != 0))
+            rows = replace(rows, weights=weights / turns)
+            rows = rows[np.repeat(np.arange(len(turns)), turns)]
+        decided = rows.y != 0
+        wanted_first = np.logical_xor.accumulate(decided)
+        return self.swap(rows, decided & (wanted_first != (rows.y < 0)))

@@ -10,14 +10,6 @@ from .frames import (
     numeric_frame,
 )
 from .identity import identify
-from .items import blocks, count_items, is_frame, slices
-from .pairs import (
-    Pairs,
-    as_array,
-    as_pairs,
-    holds_pairs,
-    index_of_distinct_items,
-    item_rank,
-    used_items,
-)
+from .items import as_array, blocks, count_items, is_frame, item_rank, slices
+from .pairs import Pairs, as_pairs, distinct_index, holds_pairs, used_items
 from .rows import MERGE_LIMIT, Rows, merge_repeats

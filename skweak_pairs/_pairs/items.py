@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from math import prod
 from typing import Any
 
+import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
-from scipy import sparse
-from sklearn.utils import _safe_indexing
-
-from .._utils import Positions
+from numpy.typing import NDArray
 
 # Small enough to stay in the cache, large enough for BLAS to thread.
 _BLOCK_VALUES = 2**19
@@ -24,13 +22,6 @@ def count_items(items: Any) -> int:
     return int(items.shape[0]) if hasattr(items, "shape") else len(items)
 
 
-def take_items(items: Any, positions: Positions) -> Any:
-    """Select rows by position, keeping the kind of container."""
-    if sparse.issparse(items):
-        items = items.tocsr()
-    return _safe_indexing(items, positions)
-
-
 def slices(n_rows: int, size: int) -> Iterator[slice]:
     """Cover `n_rows` rows with consecutive slices of at most `size`."""
     return (slice(start, start + size) for start in range(0, n_rows, size))
@@ -40,3 +31,23 @@ def blocks(items: Any, n_rows: int | None = None) -> Iterator[slice]:
     """Cover an array, or `n_rows` rows like its own, with slices cheap to copy."""
     size = max(1, _BLOCK_VALUES // max(1, prod(items.shape[1:])))
     return slices(items.shape[0] if n_rows is None else n_rows, size)
+
+
+def as_array(X: Any) -> NDArray[Any]:
+    """Stack items or pairs, saying so if their shapes differ."""
+    try:
+        return np.asanyarray(X)
+    except ValueError as error:
+        raise ValueError(
+            "The items differ in shape. Give each the same shape, or pass "
+            "Pairs(items, index) through a Pairwise transformer that does."
+        ) from error
+
+
+def item_rank(items: Any) -> int:
+    """Count the axes of one item: 0 for a text, 1 for a vector."""
+    if hasattr(items, "shape"):
+        return len(items.shape) - 1
+    if isinstance(items, list | tuple):
+        return np.ndim(items[0]) if len(items) else 0
+    return np.asarray(items).ndim - 1

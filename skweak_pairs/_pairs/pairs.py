@@ -4,12 +4,13 @@ from collections.abc import Hashable
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.utils import _safe_indexing
 
 from .._utils import Positions
 from .identity import identify
-from .items import count_items, is_frame, take_items
+from .items import as_array, count_items, is_frame, item_rank
 from .join import join_by_id
 
 
@@ -164,26 +165,6 @@ def _check_index(index: ArrayLike, n_items: int) -> Positions:
     return positions.astype(np.intp, copy=False)
 
 
-def as_array(X: Any) -> NDArray[Any]:
-    """Stack items or pairs, saying so if their shapes differ."""
-    try:
-        return np.asanyarray(X)
-    except ValueError as error:
-        raise ValueError(
-            "The items differ in shape. Give each the same shape, or pass "
-            "Pairs(items, index) through a Pairwise transformer that does."
-        ) from error
-
-
-def item_rank(items: Any) -> int:
-    """Count the axes of one item: 0 for a text, 1 for a vector."""
-    if hasattr(items, "shape"):
-        return len(items.shape) - 1
-    if isinstance(items, list | tuple):
-        return np.ndim(items[0]) if len(items) else 0
-    return np.asarray(items).ndim - 1
-
-
 def holds_pairs(X: Any, rank: int | None = None) -> bool:
     """Tell pairs from single items, by the `rank` of an item once that is known."""
     if isinstance(X, Pairs):
@@ -226,10 +207,11 @@ def used_items(items: Any, index: Positions) -> tuple[Any, Positions]:
     used[index] = True
     if used.all():
         return items, index
-    return take_items(items, np.flatnonzero(used)), (np.cumsum(used) - 1)[index]
+    rows = items.tocsr() if sparse.issparse(items) else items
+    return _safe_indexing(rows, np.flatnonzero(used)), (np.cumsum(used) - 1)[index]
 
 
-def index_of_distinct_items(X: Any) -> Positions:
+def distinct_index(X: Any) -> Positions:
     """Give the index of pairs. In an array, equal rows are one item."""
     pairs = as_pairs(X)
     return pairs.index if pairs is X else identify(pairs.items, pairs.index)

@@ -9,11 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 # The limit is global, so only one thread at a time may set it and put it back.
 _OWNER = Lock()
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
+_controller = cache(ThreadpoolController)
 
 
 @contextmanager

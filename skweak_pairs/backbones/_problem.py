@@ -31,6 +31,10 @@ class Term:
     objective: Objective
     weight: float = 1.0
 
+    def smoothed(self, width: float, risk_width: float | None) -> Self:
+        """Give the term with its objective smoothed."""
+        return replace(self, objective=self.objective.smoothed(width, risk_width))
+
     def item_weights(self, n_items: int) -> Floats:
         """Give the total weight of the rows that hold each item."""
         totals = np.zeros(n_items)

@@ -1,12 +1,8 @@
 """The confidence-matching classifier."""
 
-from dataclasses import replace
-
-from scipy.special import logit
-
 from .._answers import AnswerKind, Both, Difference, Similarity
-from .._estimation import (
-    check_learnt,
+from .._estimation.diagnostics import check_learnt
+from .._estimation.prior import (
     check_positive_class,
     given_prior,
     mean_posterior,
@@ -91,8 +87,7 @@ class ConfidenceMatchingClassifier(PairClassifier):
         kind, given = self._answer_kind, given_prior(self.prior)
         # Until the classes are named, a prior could pull the wrong way.
         if given and kind.names_classes:
-            matching = matching.with_main(objective=self._objective(given))
-            matching = replace(matching, base_score=float(logit(given)))
+            matching = self._at_prior(matching, given)
         scores, rows, r2 = fit_backbone(self.backbone_, matching)
         check_learnt(r2, len(matching))
         if isinstance(kind, Difference) and not given:

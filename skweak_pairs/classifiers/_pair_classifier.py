@@ -12,16 +12,9 @@ from scipy.special import logit
 from sklearn.metrics import accuracy_score
 
 from .._answers import LearnsFromAnswers, check_labels, pair_scores
-from .._estimation import (
-    Calibration,
-    calibrated_loss,
-    check_learnt,
-    check_scale,
-    check_two_classes,
-    fit_scale_and_offset,
-    given_prior,
-    prior_from_differences,
-)
+from .._estimation.calibration import Calibration, calibrated_loss, fit_scale_and_offset
+from .._estimation.diagnostics import check_learnt, check_scale, check_two_classes
+from .._estimation.prior import given_prior, prior_from_differences
 from .._pairs import Rows, as_pairs, merge_repeats
 from .._utils import Floats
 from ..backbones._base import Backbone
@@ -81,16 +74,17 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             fit_scale_and_offset, MatchingLoss(kind.signal, prior), self.prior_
         )
 
+    def _at_prior(self, matching: Problem, prior: float) -> Problem:
+        problem = matching.with_main(objective=self._objective(prior))
+        return replace(problem, base_score=float(logit(prior)))
+
     def _train(self, matching: Problem) -> Floats:
         """Set the prior, backbone, scale and offset; give a sample of raw scores."""
         kind, given = self._answer_kind, given_prior(self.prior)
         self._set_prior(*([given] if given else self._estimate_prior(matching)))
         calibration = self._calibration()
-        problem = replace(
-            matching.with_main(objective=self._objective(self.prior_)),
-            criterion=partial(calibrated_loss, kind, calibration),
-            base_score=float(logit(self.prior_)),
-        )
+        criterion = partial(calibrated_loss, kind, calibration)
+        problem = replace(self._at_prior(matching, self.prior_), criterion=criterion)
         n_pairs = _PAIRS_TO_FIT_ON if calibration else _PAIRS_TO_CHECK
         scores, rows, r2 = fit_backbone(self.backbone_, problem, n_pairs)
         # Uncalibrated scores may classify well and still match badly.

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
-from .._answers import Order, winner_second
-from .._estimation import Calibration, fit_ordered_offset
+from .._answers import Order
+from .._estimation.calibration import Calibration, fit_ordered_offset
 from .._pairs import Rows, merge_repeats
 from .._utils import Seed, check_choice, check_number
 from ..objectives import MeanTeacher, Objective, PcompRisk, PcompTeacherRisk
@@ -96,7 +96,8 @@ class PcompClassifier(RiskClassifier):
         check_number(self.teacher_weight, "teacher_weight")
 
     def _arrange(self, items: Any, rows: Rows) -> Rows:
-        return merge_repeats(items, winner_second(self._answer_kind, rows))
+        """Put the winner second."""
+        return merge_repeats(items, self._answer_kind.swap(rows, rows.y < 0))
 
     def _objective(self, prior: float) -> Objective:
         loss, correction = self._loss_and_correction()

@@ -4,9 +4,9 @@ from copy import copy
 from functools import partial
 from typing import Any, Literal
 
-from .._answers import Difference, alternate_winners
-from .._estimation import (
-    Calibration,
+from .._answers import Difference
+from .._estimation.calibration import Calibration
+from .._estimation.prior import (
     check_positive_class,
     positives_are_majority,
     share_from_similarities,
@@ -78,7 +78,7 @@ class DifferenceRiskClassifier(RiskClassifier):
 
     def _arrange(self, items: Any, rows: Rows) -> Rows:
         if self.reorder:
-            return alternate_winners(self._answer_kind, items, rows)
+            return self._answer_kind.alternate_winners(items, rows)
         return super()._arrange(items, rows)
 
 

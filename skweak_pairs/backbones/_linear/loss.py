@@ -8,7 +8,6 @@ import numpy as np
 
 from ..._pairs import slices
 from ..._utils import Floats, one_blas_thread
-from ...objectives._base import Objective
 from .._problem import Problem, Term
 from .design import Design
 from .lbfgs import Solution, Transform, minimise
@@ -29,21 +28,17 @@ class LinearLoss:
         self.linear_term = np.zeros(self.design.n_parameters)
         self.width = 0.0
 
-    def at(self, l2: float, width: float, risk_width: float | None = None) -> Self:
-        """Give the same loss under another penalty and Huber smoothing."""
+    def of(self, terms: list[Term]) -> Self:
+        """Give the loss of other terms on the same items."""
         other = copy(self)
-        terms = [
-            replace(term, objective=term.objective.smoothed(width, risk_width))
-            for term in self.problem.terms
-        ]
-        other.problem, other.width = replace(self.problem, terms=terms), width
-        other.penalty = np.append(np.full(len(self.penalty) - 1, l2), 0.0)
+        other.problem = replace(self.problem, terms=terms)
         return other
 
-    def under(self, objective: Objective) -> Self:
-        """Give the same loss with another objective for its main term."""
-        other = copy(self)
-        other.problem = self.problem.with_main(objective=objective)
+    def at(self, l2: float, width: float, risk_width: float | None = None) -> Self:
+        """Give the same loss under another penalty and Huber smoothing."""
+        other = self.of([t.smoothed(width, risk_width) for t in self.problem.terms])
+        other.penalty = np.append(np.full(len(self.penalty) - 1, l2), 0.0)
+        other.width = width
         return other
 
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
@@ -71,8 +66,8 @@ class LinearLoss:
         parameters = np.zeros(self.design.n_parameters)
         parameters[-1] = self.problem.base_score
         if easier := self.problem.hints.warm_start:
-            first = self.under(easier).at(l2=1e-3, width=0.1)
-            return first.solve(parameters, 1e-2, 50).parameters
+            first = self.of(self.problem.with_main(objective=easier).terms)
+            return first.at(l2=1e-3, width=0.1).solve(parameters, 1e-2, 50).parameters
         return parameters
 
     def preconditioner(self, parameters: Floats) -> Transform:

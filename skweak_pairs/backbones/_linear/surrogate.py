@@ -9,7 +9,7 @@ one pass.
 from dataclasses import dataclass
 
 from ..._utils import Floats
-from ...objectives._base import Objective
+from .._problem import Term
 from .loss import LinearLoss
 
 _MAX_ROUNDS = 12
@@ -17,22 +17,13 @@ _PROXIMAL_STEP = 0.02
 
 
 @dataclass(frozen=True)
-class _Shifted(Objective):
-    """An objective as if further rows, summing to `shift`, were present."""
+class _Shifted(Term):
+    """A term as if further rows, summing to `shift`, were present."""
 
-    inner: Objective
-    shift: Floats
+    shift: Floats | float = 0.0
 
-    def sums(self, scores: Floats, y: Floats, weights: Floats) -> Floats:
-        return self.inner.sums(scores, y, weights)
-
-    def value(self, sums: Floats) -> float:
-        return self.inner.value(sums + self.shift)
-
-    def gradient(
-        self, scores: Floats, y: Floats, weights: Floats, sums: Floats
-    ) -> Floats:
-        return self.inner.gradient(scores, y, weights, sums + self.shift)
+    def sums(self, scores: Floats) -> Floats:
+        return super().sums(scores) + self.shift
 
 
 def minimise_by_surrogates(
@@ -40,7 +31,8 @@ def minimise_by_surrogates(
 ) -> tuple[Floats, int, bool]:
     """Give the best parameters found, the passes made, and whether they converged."""
     # A sample holds every term but the main one in full, so only that is corrected.
-    (main, *others), sample = whole.problem.terms, sampled.problem.terms[0]
+    main, *others = whole.problem.terms
+    sample, *sampled_others = sampled.problem.terms
     ratio = main.rows.weights.sum() / sample.rows.weights.sum()
     parameters, best, lowest = start, start, float("inf")
     proximal_weight = 0.0
@@ -62,7 +54,7 @@ def minimise_by_surrogates(
         shift = sums / ratio - sample.sums(sample_scores)
         correction = whole.design.backward(main.gradient(scores, predicted * ratio))
         correction -= sampled.design.backward(sample.gradient(sample_scores, predicted))
-        local = sampled.under(_Shifted(sample.objective, shift))
+        local = sampled.of([_Shifted(**vars(sample), shift=shift), *sampled_others])
         local.linear_term = correction - proximal_weight * parameters
         local.penalty = sampled.penalty + proximal_weight
         solution = local.solve(parameters, tol, 100)

@@ -4,7 +4,6 @@ from math import inf
 from typing import Any
 
 from skorch.callbacks import Callback
-from tqdm.auto import tqdm
 
 _CLEAR_GAIN = 0.005
 
@@ -49,24 +48,3 @@ class KeepBest(Callback):
             gain = max(_CLEAR_GAIN * abs(loss), self.least_gain)
             self.to_beat_, self.misses_ = loss - gain, 0
         net.finished = self.misses_ >= self.patience
-
-
-class Progress(Callback):
-    """One bar over all batches, with the latest losses."""
-
-    def __init__(self, n_batches: int) -> None:
-        self.n_batches = n_batches
-
-    def on_train_begin(self, net: Any, **kwargs: Any) -> None:
-        self.bar_ = tqdm(total=net.max_epochs * self.n_batches, unit="batch")
-
-    def on_batch_end(self, net: Any, **kwargs: Any) -> None:
-        self.bar_.update()
-
-    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
-        shown = ("epoch", "train_loss", "valid_loss")
-        row = net.history[-1]
-        self.bar_.set_postfix({key: row[key] for key in shown if key in row})
-
-    def on_train_end(self, net: Any, **kwargs: Any) -> None:
-        self.bar_.close()

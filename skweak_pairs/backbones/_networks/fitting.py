@@ -13,7 +13,7 @@ from ..._utils import Floats
 from .._problem import Problem
 from .averaging import MovingAverage
 from .batches import ShuffledBatches
-from .callbacks import KeepBest, Progress
+from .callbacks import KeepBest
 from .hardware import GENERATOR_LOCK, seeded, uses_bfloat16
 from .loader import ItemLoader
 from .net import PairNet, Plan, item_scores
@@ -64,8 +64,6 @@ class Trainer:
         if held_out:
             best = _stopping_rule(settings.patience, len(problem), len(batches))
             callbacks.insert(0, best)
-        if problem.verbose:
-            callbacks.append(Progress(len(batches)))
 
         net = PairNet(
             module,

@@ -11,6 +11,7 @@ from skorch import NeuralNet
 from skorch.callbacks import EarlyStopping, EpochTimer
 from skorch.utils import TeeGenerator
 from torch import Tensor
+from tqdm.auto import tqdm
 
 from ..._pairs import Rows
 from .._problem import Problem
@@ -59,9 +60,11 @@ class PairNet(NeuralNet):
         self.initialize()
         self.plan = plan
         self.notify("on_train_begin", X=None, y=None)
+        n_steps = self.max_epochs * len(plan.batches)
         try:
-            while len(self.history) < self.max_epochs and not self.finished:
-                self._epoch()
+            with tqdm(total=n_steps, unit="batch", disable=not self.verbose) as bar:
+                while len(self.history) < self.max_epochs and not self.finished:
+                    self._epoch(bar)
         except KeyboardInterrupt:
             # skorch's own EarlyStopping stops by raising this.
             if not any(
@@ -72,7 +75,7 @@ class PairNet(NeuralNet):
                 raise
         self.notify("on_train_end", X=None, y=None)
 
-    def _epoch(self) -> None:
+    def _epoch(self, bar: tqdm) -> None:
         plan = self.plan
         self.notify("on_epoch_begin", dataset_train=None, dataset_valid=None)
         self.module_.train()
@@ -84,6 +87,7 @@ class PairNet(NeuralNet):
             sizes.append(len(batch.y))
             self.history.record_batch("train_batch_size", sizes[-1])
             self.notify("on_batch_end", batch=batch, training=True, **step)
+            bar.update()
 
         values = torch.stack(losses).tolist()
         for row, value in zip(self.history[-1]["batches"], values, strict=True):
@@ -96,6 +100,8 @@ class PairNet(NeuralNet):
             plan.average.swap()
         if plan.validate:
             self._record("valid_loss", plan.validate())
+        row, shown = self.history[-1], ("epoch", "train_loss", "valid_loss")
+        bar.set_postfix({key: row[key] for key in shown if key in row})
         self.notify("on_epoch_end", dataset_train=None, dataset_valid=None)
         if plan.average:
             plan.average.swap()

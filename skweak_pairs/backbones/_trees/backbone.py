@@ -157,8 +157,8 @@ class BoostedTrees(Backbone):
     def _fit(self, problem: Problem, start: Any = None) -> Self:
         params, categorical = self._lightgbm_params(), list(self._categories)
         trees = start.booster_ if start else None
-        if start:
-            problem = replace(problem, base_score=start._base_score)
+        base = start._base_score if start else problem.base_score
+        problem = replace(problem, items=as_matrix(problem.items), base_score=base)
         n_trees, self.validation_loss_ = self.n_estimators, None
         if self.early_stopping:
             train, held_out = problem.holdout(self.validation_fraction)

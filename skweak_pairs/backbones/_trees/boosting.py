@@ -12,7 +12,6 @@ from sklearn.preprocessing import OneHotEncoder
 from tqdm.auto import trange
 
 from ..._utils import Floats
-from .._base import as_matrix
 from .._linear import Linear
 from .._problem import Problem
 
@@ -42,7 +41,7 @@ def boost(
     """Add trees to the booster `start`, if any; give the held-out loss after each."""
     import lightgbm
 
-    problem = _flat(problem.compact())
+    problem = problem.compact()
     params = params | _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
     data = lightgbm.Dataset(
         problem.items, categorical_feature=categorical, params=params
@@ -56,7 +55,7 @@ def boost(
             idle, data, 1, init_model=start, keep_training_booster=True
         )
     if held_out:
-        held_out = _flat(held_out.compact())
+        held_out = held_out.compact()
         booster.add_valid(data.create_valid(held_out.items, params=params), "held_out")
     derivatives = _Derivatives(problem, categorical, start)
 
@@ -83,11 +82,8 @@ def boost(
 
 def _count_limits(problem: Problem, params: dict[str, Any]) -> dict[str, Any]:
     """Relax LightGBM's least row counts if a few rows stand for many equal items."""
-    n_rows, n_uses = (
-        len(problem.item_weights),
-        problem.item_weights.sum() / problem.rows.weights.min(),
-    )
-    share = n_rows / min(n_uses, _MANY_ROWS)
+    n_uses = problem.item_weights.sum() / problem.rows.weights.min()
+    share = problem.items.shape[0] / min(n_uses, _MANY_ROWS)
     if share > 0.99:
         return {}
     return {
@@ -100,10 +96,6 @@ def _count_limits(problem: Problem, params: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _flat(problem: Problem) -> Problem:
-    return replace(problem, items=as_matrix(problem.items))
-
-
 class _Derivatives:
     """LightGBM's custom objective, scaled so that a typical item weighs 1."""
 
@@ -111,10 +103,10 @@ class _Derivatives:
         self.problem, self.n_trees = problem, 0
         weights = [term.item_weights(problem.items.shape[0]) for term in problem.terms]
         self.shares = [by_item / by_item.mean() for by_item in weights]
-        self.teacher_scores = np.full(len(weights[0]), problem.base_score)
+        self.teacher = np.full(len(weights[0]), problem.base_score)
         self.to_imitate = None
         if start is not None:
-            self.teacher_scores += start.predict(problem.items, raw_score=True)
+            self.teacher += start.predict(problem.items, raw_score=True)
         # Equal scores give a saddle no slope, and the teacher's method no ranking.
         elif problem.hints.saddle_at_zero or problem.hints.mean_teacher:
             self.to_imitate = _additive_posteriors(problem, categorical)
@@ -131,14 +123,10 @@ class _Derivatives:
             for term, by_item in zip(problem.terms, self.shares, strict=True)
         )
         if consistency := problem.hints.mean_teacher:
-            consistency = consistency.ramped_up(self.n_trees)
+            consistency, average = consistency.ramped_up(self.n_trees), self.teacher
             # Trees add up, so averaging the model is averaging its scores.
-            self.teacher_scores += (1 - consistency.decay) * (
-                scores - self.teacher_scores
-            )
-            _, by_penalty = consistency(
-                scores[:, None], self.teacher_scores[:, None], shares
-            )
+            average += (1 - consistency.decay) * (scores - average)
+            _, by_penalty = consistency(scores[:, None], average[:, None], shares)
             gradient += by_penalty[:, 0]
             hessian += 2 * consistency.weight * shares
         return gradient * len(scores), hessian
