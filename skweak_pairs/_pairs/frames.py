@@ -46,7 +46,8 @@ def numeric_frame(frame: Any, advice: str) -> Any:
     """Name a column that holds no numbers. polars would pass dates off as numbers."""
     dtypes = nw.Schema.from_native(dict(enumerate(frame.dtypes))).dtypes()
     # narwhals does not know pandas' sparse columns, which scikit-learn keeps sparse.
-    if all(map(is_numeric, dtypes)) or hasattr(frame, "sparse"):
+    is_sparse = hasattr(getattr(frame, "sparse", None), "to_coo")
+    if is_sparse or all(map(is_numeric, dtypes)):
         return frame
     matrix = np.empty(frame.shape)
     for position, column in enumerate(frame_columns(frame)):

@@ -118,7 +118,9 @@ class Problem:
 
     def compact(self) -> Self:
         """Drop the items that no row uses, copying the others."""
-        used = self.item_weights > 0
+        used = np.zeros(self.items.shape[0], dtype=bool)
+        for term in self.terms:
+            used[term.rows.index] = True
         if used.all():
             return self
         places, items = np.cumsum(used) - 1, self.items[np.flatnonzero(used)]

@@ -45,6 +45,8 @@ def test_a_frame_of_sparse_columns_stays_sparse():
 
 
 def test_a_column_of_a_type_that_only_pandas_has_is_named():
-    frame = pd.DataFrame({"x": [1.0], "month": pd.period_range("2020-01", periods=1)})
+    frame = pd.DataFrame(
+        {"sparse": [1], "month": pd.period_range("2020-01", periods=1)}
+    )
     with pytest.raises(ValueError, match="Column 'month' does not hold numbers"):
         numeric_items(frame, allow_nan=False)
