@@ -2,7 +2,7 @@
 
 import sys
 
-from .._answers import estimators
+from .._answers import estimators, orient
 from ._confdiff import ConfDiffClassifier
 from ._crcr import CRCRClassifier
 from ._matching import ConfidenceMatchingClassifier

@@ -92,6 +92,7 @@ def _draw(
 
 
 def gaussian_posterior(X: ArrayLike, *, name: str, prior: float) -> Floats:
+    """Give P(positive | item). Internal, though saved setups name it."""
     points = check_array(X, dtype=np.float64)
     if points.shape[1] != 2:
         raise ValueError(f"X must have shape (n_items, 2), got {points.shape}.")

@@ -6,7 +6,7 @@ from ._ratings import RatingScaler
 from ._sampling import sample_pairs
 from ._simulated import SimulatedSupervision
 from ._spreader import PosteriorSpreader
-from ._teacher import flatten_images  # noqa: F401 (saved teachers name it)
+from ._teacher import flatten_images  # noqa: F401
 
 __all__ = [
     "ConfidenceDifference",

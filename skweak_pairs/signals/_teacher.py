@@ -45,6 +45,7 @@ def _number_encoder() -> Pipeline:
 
 
 def flatten_images(images: Any) -> NDArray[Any]:
+    """Make each image a row. Internal, though saved teachers name it."""
     return np.reshape(images, (len(images), -1))
 
 
