@@ -110,6 +110,16 @@ def test_the_heavier_term_wins(backbone, weight, follows_labels):
     assert correlation < -0.5 if follows_labels else correlation > 0.5
 
 
+def test_trees_on_two_parts_of_a_term_are_the_trees_on_the_whole():
+    def scores(*weights):
+        trees = small_backbone("trees", n_estimators=5, early_stopping=False)
+        trees._encode(ITEMS, reset=True)
+        terms = [replace(MATCHING, weight=weight) for weight in weights]
+        return trees._fit(problem(*terms))._scores(ITEMS)
+
+    assert_allclose(scores(0.25, 0.75), scores(1.0), atol=1e-6)
+
+
 def test_no_term_trains_on_a_held_out_item():
     train, held_out = problem(MATCHING, labelled(np.arange(600, 800), 1)).holdout(0.3)
     hidden = set(held_out.rows.index.ravel())

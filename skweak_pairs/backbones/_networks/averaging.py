@@ -10,7 +10,7 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 class MovingAverage:
     """A copy of a module that trails it, BatchNorm statistics included.
 
-    torch's `AveragedModel` would average integer buffers and frozen weights too.
+    torch's `AveragedModel` averages either no buffer, or the integer counters too.
     """
 
     def __init__(self, source: nn.Module, decay: float) -> None:
