@@ -1,13 +1,12 @@
 """Estimating the class prior, and settling which class is positive."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 from scipy.special import expit
 
 from .._answers import Rows
-from .._utils import Floats, check_choice, check_prior
+from .._utils import Floats, check_choice, check_prior, warn
 from ..exceptions import PriorWarning
 
 _WIDE = 0.1
@@ -42,11 +41,10 @@ def prior_from_differences(scores: Floats, rows: Rows, r2: float) -> tuple[float
         cause = f"the model explains little of the confidences (R2 {r2:.2f})"
     else:
         return value, low, high
-    warnings.warn(
+    warn(
         f"These pairs cannot identify the prior: {cause}. The estimate, {value:.2f}, "
         "may be far off. Pass the share of positive items as prior.",
         PriorWarning,
-        stacklevel=2,
     )
     return value, low, high
 
@@ -76,12 +74,11 @@ def share_from_similarities(rows: Rows, match: Callable[[], tuple]) -> float:
             "this risk. Use ConfidenceMatchingClassifier(signal='similarity'), or pass "
             "prior."
         )
-    warnings.warn(
+    warn(
         f"The classes are nearly too balanced for this risk: {cause}, so the larger "
         f"class's prior, {0.5 + imbalance:.2f}, was read off a model instead. Pass "
         "prior, or use ConfidenceMatchingClassifier(signal='similarity').",
         PriorWarning,
-        stacklevel=2,
     )
     return 0.5 + imbalance
 
@@ -101,11 +98,10 @@ def positives_are_majority(prior: float | None, positive_class: str | None) -> b
     if prior is not None and prior != 0.5:
         return prior > 0.5
     if positive_class is None:
-        warnings.warn(
+        warn(
             "Similarities cannot say which class is positive, so the majority was "
             "taken. Set positive_class or a prior other than 0.5, or call orient with "
             "a few labelled items.",
             PriorWarning,
-            stacklevel=2,
         )
     return positive_class != "minority"

@@ -1,6 +1,5 @@
 """Joining a table of comparisons to a table of items by id."""
 
-import warnings
 from collections import Counter
 from collections.abc import Hashable
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 
-from .._utils import Positions
+from .._utils import Positions, warn
 from .cells import normal_form, quote, read_cells
 from .items import is_frame
 
@@ -149,9 +148,8 @@ def _warn_of_unused_id_column(items: Any, ids: list[Any]) -> None:
         if words[-1:] == ["id"] and items[name].is_unique:
             cells = read_cells(items[name], "items")
             if cells != ids and not set(cells).isdisjoint(ids):
-                warnings.warn(
+                warn(
                     "Ids are looked up in the index of items, which differs from its "
                     f"column {name!r}. Pass id={name!r} if that holds the ids; else "
                     "name the index, as with items.rename_axis('row').",
-                    stacklevel=4,
                 )

@@ -6,3 +6,4 @@ from .extras import require
 from .publishing import publish
 from .threads import one_blas_thread
 from .unwrap import final_input, final_step
+from .warning import warn

@@ -1,9 +1,7 @@
 """The Sconf classifier."""
 
-import warnings
-
 from .._answers import Similarity
-from .._utils import Seed, check_choice
+from .._utils import Seed, check_choice, warn
 from ..exceptions import WeakFitWarning
 from ..objectives import SconfRisk
 from ._base import BackboneChoice
@@ -74,10 +72,9 @@ class SconfClassifier(SimilarityRiskClassifier):
 
     def _objective(self, prior: float) -> SconfRisk:
         if self.sampling != "all":
-            warnings.warn(
+            warn(
                 f"With only {self.sampling} pairs, the Sconf risk is known to collapse "
                 "to one class. If you can, draw pairs at random (sampling='all').",
                 WeakFitWarning,
-                stacklevel=2,
             )
         return SconfRisk(prior, *self._loss_and_correction(), self.sampling)

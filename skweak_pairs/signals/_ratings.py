@@ -1,6 +1,5 @@
 """Turning people's ratings of pairs into confidences."""
 
-import warnings
 from collections import defaultdict
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._pairs import normal_form, quote, read_cells
-from .._utils import Floats, check_choice
+from .._utils import Floats, check_choice, warn
 from ..exceptions import ConfidenceScaleWarning
 from ._scales import place_on_scale, read_numbers, read_scale
 
@@ -148,13 +147,12 @@ class RatingScaler(BaseEstimator):
         groups = _group_by_rater(numbers, raters)
         unknown = [rater for rater in groups if rater not in self.rater_ranges_]
         if raters is not None and unknown:
-            warnings.warn(
+            warn(
                 f"fit saw fewer than two distinct answers from rater(s) "
                 f"{quote(unknown)}, so the range of all ratings, {overall[0]:g} to "
                 f"{overall[1]:g}, stands in for theirs. If everyone had the same "
                 "scale, give it as scale=(low, high).",
                 ConfidenceScaleWarning,
-                stacklevel=3,
             )
         places = np.full(len(numbers), np.nan)
         for rater, rows in groups.items():
@@ -203,12 +201,11 @@ def _warn_if_lopsided(numbers: Floats, groups: Groups) -> None:
         chance = 4 * answers.std() / np.sqrt(len(answers))
         if abs(answers.mean() - middle) > max(chance, (high - low) / 10) and low < high:
             whose = "The ratings" if rater is None else f"The ratings of {rater!r}"
-            warnings.warn(
+            warn(
                 f"{whose} run from {low:g} to {high:g} but average "
                 f"{answers.mean():.3g}, so {middle:g} may not mean a tie. This happens "
                 "when the winner is kept in one column, or a code such as 99 marks no "
                 "answer. Give scale=(low, high).",
                 ConfidenceScaleWarning,
-                stacklevel=3,
             )
             return

@@ -1,6 +1,5 @@
 """Reading people's answers as numbers, on a given scale or on none."""
 
-import warnings
 from collections.abc import Mapping, Set
 from math import isinf
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._pairs import normal_form, quote, read_cells
-from .._utils import Floats
+from .._utils import Floats, warn
 
 # Answers that pandas.read_csv takes for blanks unless told otherwise.
 _READ_AS_BLANK = {"none", "na", "n/a", "null"}
@@ -62,11 +61,10 @@ def place_on_scale(cells: list[Any], scale: Any) -> Floats:
     _refuse(cells, unknown, f"are not on the scale {scale!r}", fix)
     lost = sorted(_READ_AS_BLANK.intersection(keys).difference(answers))
     if lost and None in cells:
-        warnings.warn(
+        warn(
             f"No rating is {lost[0]!r}, which is on the scale, and {cells.count(None)} "
             "are blank. pandas.read_csv takes that word for a blank unless given "
             "keep_default_na=False.",
-            stacklevel=3,
         )
     return np.array([steps.get(answer, np.nan) for answer in answers], dtype=np.float64)
 

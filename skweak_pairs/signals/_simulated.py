@@ -1,6 +1,5 @@
 """A whole experiment, from labels to pairs to a model, as one classifier."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ from .._answers import (
     split_labels,
 )
 from .._pairs import Pairs
-from .._utils import Seed, check_prior, final_step, make_rng
+from .._utils import Seed, check_prior, final_step, make_rng, warn
 from ..exceptions import PriorWarning
 from ._confidence import ConfidenceDifference, SimilarityConfidence, TeacherSignal
 from ._sampling import sample_pairs
@@ -293,12 +292,11 @@ _SIMULATIONS = {Order: _orders, SameClass: _same_classes, Both: _both}
 def _pass_on_prior(method: Any, kind: AnswerKind, share: float) -> bool:
     """Fill in what `method` cannot find out; say if its orientation is a guess."""
     if not kind.is_confidence and method.prior == 0.5 and abs(share - 0.5) > 0.05:
-        warnings.warn(
+        warn(
             f"The pairs are drawn at prior {share:.2f}, but {type(method).__name__} "
             "has its default, prior=0.5, and cannot estimate one. Give it the prior, "
             "or draw at 0.5 with SimulatedSupervision(prior=0.5).",
             PriorWarning,
-            stacklevel=3,
         )
     if kind.names_classes:
         return False

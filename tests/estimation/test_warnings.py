@@ -5,6 +5,8 @@ import warnings
 import numpy as np
 import pytest
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from synthetic import BACKBONES, METHODS, NEW_ITEMS, PRIOR, draw, make_model
 
 from skweak_pairs.backbones import Linear
@@ -108,3 +110,12 @@ def test_a_handful_of_pairs_gives_finite_scores(backbone, method, n_pairs):
     model = make_model(method, backbone)
     assert RuntimeWarning not in said(model, DATA.X[rows], y[rows])
     assert np.isfinite(model.decision_function(NEW_ITEMS)).all()
+
+
+def test_a_warning_points_at_the_callers_line():
+    model = make_model()
+    search = GridSearchCV(make_pipeline(model), {}, cv=2)
+    for fit in (model.fit, search.fit):
+        with pytest.warns(ConfidenceScaleWarning) as caught:
+            fit(DATA.X, DATA.c / 2)
+        assert {warning.filename for warning in caught} == {__file__}

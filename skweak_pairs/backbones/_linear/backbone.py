@@ -1,13 +1,12 @@
 """The linear backbone."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._utils import Floats, check_count, check_number
+from ..._utils import Floats, check_count, check_number, warn
 from .._base import Backbone, as_matrix
 from .._problem import Problem
 from .._scaling import measure_columns
@@ -165,18 +164,16 @@ class Linear(Backbone):
 
     def _report(self, solution: Solution) -> None:
         if solution.status == "diverged":
-            warnings.warn(
+            warn(
                 "The fit diverged: the risk is unbounded below on these pairs. Use "
                 "correction='abs', or a penalty such as Linear(l2='auto').",
                 ConvergenceWarning,
-                stacklevel=2,
             )
         elif solution.status == "unfinished":
-            warnings.warn(
+            warn(
                 f"The linear solver has not converged in max_iter={self.max_iter} "
                 "iterations. Raise max_iter or l2.",
                 ConvergenceWarning,
-                stacklevel=2,
             )
 
     def _scores(self, items: Any) -> Floats:

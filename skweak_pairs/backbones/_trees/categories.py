@@ -1,13 +1,12 @@
 """Turning a frame's categorical and text columns into codes for LightGBM."""
 
-import warnings
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from ..._pairs import column_as_floats, column_values, frame_columns, is_numeric
-from ..._utils import Floats
+from ..._utils import Floats, warn
 
 Categories = dict[int, dict[Any, int]]
 
@@ -62,11 +61,10 @@ def _warn_if_quantity(name: Any, values: list[Any]) -> None:
     words = [value for value in values if not _reads_as_number(value)]
     if len(values) - len(words) > _NUMBERS_FOR_EACH_WORD * max(len(words), 1):
         stray = f", beside {words[0]!r}" if words else ""
-        warnings.warn(
+        warn(
             f"Column {name!r} holds numbers as text{stray}, so each is taken for a "
             "category. If it is a quantity, convert it, with any marks as missing "
             "values; if not, give it a categorical type.",
-            stacklevel=2,
         )
 
 
