@@ -1,6 +1,5 @@
 """The linear backbone on millions of pairs."""
 
-import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +10,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.report import print_figure
+from benchmarks.speed.timing import interleaved
 from skweak_pairs import (
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
@@ -41,17 +41,6 @@ def confidences(posteriors: np.ndarray) -> dict[str, np.ndarray]:
     first, second = posteriors.T
     same = first * second + (1 - first) * (1 - second)
     return {"difference": second - first, "similarity": same}
-
-
-def interleaved(fits: dict[str, Callable[[], Any]], repeats: int) -> dict[str, float]:
-    """Run the fits in turn, and give each one's median time."""
-    times: dict[str, list[float]] = {name: [] for name in fits}
-    for _ in range(repeats):
-        for name, fit in fits.items():
-            start = time.perf_counter()
-            fit()
-            times[name].append(time.perf_counter() - start)
-    return {name: float(np.median(runs)) for name, runs in times.items()}
 
 
 def peak_bytes(fit: Callable[[], Any]) -> int:
