@@ -3,6 +3,7 @@
 from .aliases import Floats, Mask, Positions, Seed
 from .checks import check_choice, check_count, check_number, check_prior, make_rng
 from .extras import require
+from .memory import check_fits_in_memory
 from .publishing import publish
 from .threads import one_blas_thread
 from .unwrap import final_input, final_step
