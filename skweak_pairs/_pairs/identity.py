@@ -13,10 +13,17 @@ from .items import blocks
 def identify(items: Any, index: Positions) -> Positions:
     """Rewrite `index` so that equal rows of an array or CSR matrix share a position."""
     positions, inverse = np.unique(index, return_inverse=True)
+    doubtful = np.ones(len(positions), dtype=bool)
+    if isinstance(items, np.ndarray) and items.dtype.kind == "f" and items.size:
+        # Of measurements, one value mostly tells a row from all the others.
+        leading = items[(positions, *[0] * (items.ndim - 1))]
+        _, groups, counts = np.unique(leading, return_inverse=True, return_counts=True)
+        doubtful = counts[groups] > 1
     first_seen: dict[Hashable, int] = {}
-    keys = zip(_row_keys(items, positions), positions.tolist(), strict=True)
-    canonical = np.array([first_seen.setdefault(*entry) for entry in keys], np.intp)
-    return canonical[inverse].reshape(index.shape)
+    compared = positions[doubtful]
+    keys = zip(_row_keys(items, compared), compared.tolist(), strict=True)
+    positions[doubtful] = [first_seen.setdefault(*entry) for entry in keys]
+    return positions[inverse].reshape(index.shape)
 
 
 def _row_keys(items: Any, positions: Positions) -> Iterator[Hashable]:

@@ -5,17 +5,24 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 from array_api_compat import array_namespace
 
 Array = Any  # a NumPy array or a torch tensor
 
 _RAMP_STEPS = 1000
+_NUMPY = array_namespace(np.empty(0))
+
+
+def namespace(array: Array) -> Any:
+    """Give an array's library. Looking NumPy up would take as long as a small sum."""
+    return _NUMPY if type(array) is np.ndarray else array_namespace(array)
 
 
 def sigmoid(scores: Array) -> Array:
     """Turn scores into posteriors."""
     # tanh cannot overflow, and saturates exactly, so no gradient is ever denormal.
-    return 0.5 + 0.5 * array_namespace(scores).tanh(0.5 * scores)
+    return 0.5 + 0.5 * namespace(scores).tanh(0.5 * scores)
 
 
 def never_zero(total: Array) -> Array:
@@ -43,7 +50,7 @@ class MeanTeacher:
         self, scores: Array, teacher_scores: Array, weights: Array
     ) -> tuple[Array, Array]:
         """Give the penalty and its gradient, of the shape of `scores`."""
-        xp = array_namespace(scores)
+        xp = namespace(scores)
         gap = scores - teacher_scores
         share = weights[:, None] * (self.weight / (xp.sum(weights) * gap.shape[1]))
         return xp.sum(share * gap * gap), 2 * share * gap
@@ -61,6 +68,8 @@ class SolverHints:
     saddle_at_zero: bool = False
     # Whether a number of epochs that suited one run is safe for another.
     safe_to_refit: bool = False
+    # Whether a row's loss depends on its rank, so that pieces do not add up.
+    ranks_rows: bool = False
     # For solvers that train in steps. At convergence it vanishes.
     mean_teacher: MeanTeacher | None = None
 

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-from array_api_compat import array_namespace
-
-from ._base import Array
+from ._base import Array, namespace
 
 
 def huber_slope(values: Array, width: float) -> Array:
     """Differentiate `huber`."""
-    xp = array_namespace(values)
+    xp = namespace(values)
     if not width:
         return xp.sign(values)
     return xp.where(xp.abs(values) < width, values / width, xp.sign(values))

@@ -3,9 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from array_api_compat import array_namespace
-
-from ._base import Array, Objective, SolverHints, never_zero
+from ._base import Array, Objective, SolverHints, namespace, never_zero
 from ._confdiff import ConfDiffRisk
 from ._corrections import huber, huber_slope
 
@@ -28,7 +26,7 @@ class CRCRRisk(Objective):
 
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give ConfDiff's sums, then the other pairs' weight and total gap."""
-        xp = array_namespace(scores)
+        xp = namespace(scores)
         strong, weak, strength = self._split(y, weights)
         gaps = huber(scores[:, 1] - scores[:, 0], self.width)
         consistency = xp.stack([xp.sum(weak), xp.sum(strength * gaps)])
@@ -57,4 +55,4 @@ class CRCRRisk(Objective):
     def _split(self, y: Array, weights: Array) -> tuple[Array, Array, Array]:
         strong = weights * above_theta(y, self.theta)
         weak = weights - strong
-        return strong, weak, weak / array_namespace(y).log(abs(y) + self.epsilon)
+        return strong, weak, weak / namespace(y).log(abs(y) + self.epsilon)

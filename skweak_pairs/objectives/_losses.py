@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from array_api_compat import array_namespace
-
-from ._base import Array, sigmoid
+from ._base import Array, namespace, sigmoid
 
 ByClass = tuple[Array, Array]
 
@@ -18,7 +16,7 @@ class Loss(NamedTuple):
 
 
 def _logistic_values(scores: Array) -> ByClass:
-    xp = array_namespace(scores)
+    xp = namespace(scores)
     size = xp.abs(scores)
     tail = xp.log1p(xp.exp(-size))
     return tail + 0.5 * (size - scores), tail + 0.5 * (size + scores)

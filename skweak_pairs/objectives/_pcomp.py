@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from array_api_compat import array_namespace
-
-from ._base import Array, MeanTeacher, Objective, SolverHints
+from ._base import Array, MeanTeacher, Objective, SolverHints, namespace
 from ._corrections import Correction
 from ._losses import LOSSES, Loss
 from ._rewritten import FIRST, NEGATIVE, POSITIVE, SECOND, Partial, RewrittenRisk
@@ -25,7 +23,7 @@ class PcompTeacherRisk(Objective):
     """Winners as noisy positives and losers as noisy negatives, the worst dropped.
 
     Items are ranked among the rows given, as in the paper's batches, so the sums of
-    pieces add up to the whole only when the pieces are large and alike.
+    pieces do not add up to the whole.
     """
 
     prior: float
@@ -34,7 +32,7 @@ class PcompTeacherRisk(Objective):
 
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give the total weight, then the total loss of the items kept."""
-        xp = array_namespace(scores)
+        xp = namespace(scores)
         losers, winners = self._kept(scores, weights)
         losses = losers * self.loss.values(scores[:, FIRST])[NEGATIVE]
         losses += winners * self.loss.values(scores[:, SECOND])[POSITIVE]
@@ -49,13 +47,15 @@ class PcompTeacherRisk(Objective):
             losers * self.loss.slopes(scores[:, FIRST])[NEGATIVE],
             winners * self.loss.slopes(scores[:, SECOND])[POSITIVE],
         ]
-        return array_namespace(scores).stack(columns, axis=1) / sums[0]
+        return namespace(scores).stack(columns, axis=1) / sums[0]
 
     @property
     def hints(self) -> SolverHints:
         # Equal scores give no ranking to trim by.
         untrimmed = PcompRisk(self.prior, LOSSES["logistic"], Correction(1.0))
-        return SolverHints(warm_start=untrimmed, mean_teacher=self.teacher)
+        return SolverHints(
+            warm_start=untrimmed, ranks_rows=True, mean_teacher=self.teacher
+        )
 
     def _kept(self, scores: Array, weights: Array) -> tuple[Array, Array]:
         positive, negative = self.prior, 1 - self.prior
@@ -67,7 +67,7 @@ class PcompTeacherRisk(Objective):
 
 def _lowest(scores: Array, weights: Array, share: float) -> Array:
     """Keep `share` of the total weight, from the lowest score up."""
-    xp = array_namespace(scores)
+    xp = namespace(scores)
     order = xp.argsort(scores)
     ranked = weights[order]
     room = share * xp.sum(weights) - (xp.cumulative_sum(ranked) - ranked)

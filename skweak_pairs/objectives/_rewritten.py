@@ -4,9 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from array_api_compat import array_namespace
-
-from ._base import Array, Objective, SolverHints, never_zero
+from ._base import Array, Objective, SolverHints, namespace, never_zero
 from ._corrections import Correction
 from ._losses import LOSSES, Loss
 
@@ -35,7 +33,7 @@ class RewrittenRisk(Objective):
 
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give the total weight, then the total of each partial risk."""
-        xp = array_namespace(scores)
+        xp = namespace(scores)
         losses = [self.loss.values(scores[:, item]) for item in (FIRST, SECOND)]
         totals = [
             sum(
@@ -48,7 +46,7 @@ class RewrittenRisk(Objective):
 
     def value(self, sums: Array) -> Array:
         risks = sums[1:] / never_zero(sums[0])
-        return array_namespace(sums).sum(self.correction.value(risks))
+        return namespace(sums).sum(self.correction.value(risks))
 
     def gradient(self, scores: Array, y: Array, weights: Array, sums: Array) -> Array:
         total = never_zero(sums[0])
@@ -63,7 +61,7 @@ class RewrittenRisk(Objective):
                 if item in factors
             ]
             columns.append(weights * sum(terms[1:], terms[0]))
-        return array_namespace(scores).stack(columns, axis=1)
+        return namespace(scores).stack(columns, axis=1)
 
     def smoothed(self, width: float, risk_width: float | None = None) -> Self:
         correction = replace(self.correction, width=risk_width or width / 10)
