@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
 from ._answers import given_and_implied, pair_classifier_in, pair_scores
-from ._estimation import accuracy_interval, check_scale
+from ._estimation import accuracy_interval, check_not_shares, check_scale
 from ._pairs import as_pairs, distinct_index
 from ._utils import check_number, final_input
 
@@ -74,10 +74,11 @@ def estimate_accuracy(
     given = final_input(estimator, X)
     pairs = as_pairs(given)
     rows = kind.read(pairs, y)
-    check_scale(kind, rows)
-    estimate = kind.accuracy(
-        pair_scores(classifier, pairs) > 0, rows, classifier.prior_
-    )
+    check_scale(kind, rows, classifier.prior_)
+    scores = pair_scores(classifier, pairs)
+    if kind.may_be_shares(rows):
+        check_not_shares(scores, rows)
+    estimate = kind.accuracy(scores > 0, rows, classifier.prior_)
     index = distinct_index(given)
     return AccuracyEstimate(*accuracy_interval(estimate, index, confidence_level))
 

@@ -1,7 +1,7 @@
 """What `y` means: one class for each kind of answer, and true labels."""
 
 from .._pairs import Rows
-from .base import AnswerKind, Estimate, score_moments
+from .base import RARE, AnswerKind, Estimate, score_moments
 from .both import Both
 from .difference import Difference
 from .estimators import (

@@ -15,6 +15,8 @@ from .reading import check_weights, read_answers
 
 ROUNDING = 1e-6
 _SHORT_OF_ONE = 0.6
+# Below this share of the items, a class is rare.
+RARE = 0.05
 
 
 class Estimate(NamedTuple):
@@ -60,9 +62,31 @@ class AnswerKind(ABC):
     def accuracy(self, predicted: Mask, rows: Rows, prior: float) -> Estimate:
         """Estimate the accuracy of boolean predictions of shape (n_pairs, 2)."""
 
+    def certainty(self, y: Floats) -> Floats:
+        """Say how sure each answer is, from 0 to 1."""
+        return np.ones(len(y))
+
+    def part_of_scale(self, rows: Rows) -> str | None:
+        """Give the scale problem of answers that are never near certain."""
+        if weight_share(rows, self.certainty(rows.y) > _SHORT_OF_ONE) >= 0.005:
+            return None
+        return (
+            f"seem to use only part of the scale (from {rows.y.min():.2g} to "
+            f"{rows.y.max():.2g}). Unless the task is very hard, stretch them with "
+            "RatingScaler"
+        )
+
     def scale_problem(self, rows: Rows) -> str | None:
         """End the sentence "The confidences ..." if they do not look calibrated."""
         return None
+
+    def rare_priors(self, rows: Rows) -> tuple[float, ...]:
+        """Give the priors worth trying if the answers suggest that a class is rare."""
+        return ()
+
+    def may_be_shares(self, rows: Rows) -> bool:
+        """Whether these could be shares of votes, with 0.5 rather than 0 for a tie."""
+        return False
 
     def read(self, pairs: Pairs, y: ArrayLike, sample_weight: Any = None) -> Rows:
         """Check a user's answers and weights, and put them beside the pairs."""
@@ -91,17 +115,6 @@ class AnswerKind(ABC):
 def weight_share(rows: Rows, where: Mask) -> float:
     """Give the share of the weight that some rows have."""
     return rows.weights.sum(where=where) / rows.weights.sum()
-
-
-def part_of_scale(rows: Rows, certainty: Floats) -> str | None:
-    """Give the scale problem of answers whose certainty, from 0 to 1, is never high."""
-    if weight_share(rows, certainty > _SHORT_OF_ONE) >= 0.005:
-        return None
-    return (
-        f"seem to use only part of the scale (from {rows.y.min():.2g} to "
-        f"{rows.y.max():.2g}). Unless the task is very hard, stretch them with "
-        "RatingScaler"
-    )
 
 
 def score_moments(scores: Floats, weights: Floats) -> tuple[float, float]:

@@ -34,5 +34,11 @@ class Both(AnswerKind):
     def accuracy(self, predicted: Mask, rows: Rows, prior: float) -> Estimate:
         return Difference().accuracy(predicted, replace(rows, y=rows.y[:, 1]), prior)
 
+    def rare_priors(self, rows: Rows) -> tuple[float, ...]:
+        return Difference().rare_priors(replace(rows, y=rows.y[:, 1]))
+
+    def certainty(self, y: Floats) -> Floats:
+        return np.abs(y[:, 1])
+
     def scale_problem(self, rows: Rows) -> str | None:
         return Difference().scale_problem(replace(rows, y=rows.y[:, 1]))

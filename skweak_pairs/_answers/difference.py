@@ -1,19 +1,20 @@
 """How much more likely the second item is to be positive."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._pairs import MERGE_LIMIT, Rows, merge_repeats
+from .._pairs import Rows, standard_form
 from .._utils import Floats, Mask
-from .base import ROUNDING, AnswerKind, Estimate, part_of_scale, weight_share
+from .base import RARE, ROUNDING, AnswerKind, Estimate, weight_share
 from .reading import describe_span
 
 # Independent pairs differ in class at most half the time.
 _TOO_MANY_CERTAIN = 0.8
 # The papers' noise takes about a quarter of the differences past 1.
 _TOO_MANY_BEYOND = 0.45
+# A kurtosis. That of Gaussian answers is 3, and a rare class gives far more.
+_TAILED = 6
 
 
 class Difference(AnswerKind):
@@ -49,10 +50,11 @@ class Difference(AnswerKind):
         influence = by_share * share_influence + spread * gap_influence
         return Estimate(1 - prior + imbalance * share + spread * gap, influence)
 
+    def certainty(self, y: Floats) -> Floats:
+        return np.abs(y)
+
     def scale_problem(self, rows: Rows) -> str | None:
         size = np.abs(rows.y)
-        if problem := part_of_scale(rows, size):
-            return problem
         if np.all((rows.y == 0) | (rows.y == 1)):
             return (
                 "hold only 0 and 1. If 0 means that the first item won, rather than a "
@@ -70,20 +72,22 @@ class Difference(AnswerKind):
             )
         return None
 
-    def alternate_winners(self, items: Any, rows: Rows) -> Rows:
-        """Put the winner first and second in turn, leaving ties as given.
+    def rare_priors(self, rows: Rows) -> tuple[float, ...]:
+        """Look for near ties with a few far larger answers, unlike timid raters'."""
+        squares = rows.y**2
+        mean_square = np.average(squares, weights=rows.weights)
+        has_tail = (
+            np.average(squares**2, weights=rows.weights) > _TAILED * mean_square**2
+        )
+        # This is the posteriors' variance, and no class's share is less.
+        share = max(float(mean_square / 2), ROUNDING)
+        return (share, 1 - share) if has_tail and share < RARE else ()
 
-        A pair that outweighs the lightest stands for several, so it takes both turns
-        with half its weight. Weights and repeats then give the same risk.
-        """
-        if len(rows) > MERGE_LIMIT:
-            rows = merge_repeats(items, rows)
-        else:
-            rows = merge_repeats(items, self.swap(rows, rows.y < 0))
-            weights = rows.weights
-            turns = 1 + ((weights > weights.min()) & (rows.y != 0))
-            rows = replace(rows, weights=weights / turns)
-            rows = rows[np.repeat(np.arange(len(turns)), turns)]
-        decided = rows.y != 0
-        wanted_first = np.logical_xor.accumulate(decided)
-        return self.swap(rows, decided & (wanted_first != (rows.y < 0)))
+    def may_be_shares(self, rows: Rows) -> bool:
+        # Answers of only 0 and 1 have a warning of their own.
+        return 0 <= rows.y.min() < 0.5 < rows.y.max() <= 1 and (rows.y % 1).any()
+
+    def alternate_winners(self, items: Any, rows: Rows) -> Rows:
+        """Put the winner first and second in turn, leaving ties as given."""
+        rows = standard_form(items, self.swap(rows, rows.y < 0))
+        return self.swap(rows, (rows.y != 0) & np.logical_xor.accumulate(rows.y != 0))

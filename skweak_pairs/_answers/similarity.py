@@ -7,7 +7,7 @@ import numpy as np
 
 from .._pairs import Rows
 from .._utils import Floats, Mask
-from .base import ROUNDING, AnswerKind, Estimate, part_of_scale
+from .base import RARE, ROUNDING, AnswerKind, Estimate
 from .reading import describe_span
 
 
@@ -48,8 +48,13 @@ class Similarity(AnswerKind):
         squared, influence, _ = Estimate.mean(agreement, weights)
         return Estimate(squared, influence, lambda s: (1 + max(s, 0) ** 0.5) / 2)
 
-    def scale_problem(self, rows: Rows) -> str | None:
-        return part_of_scale(rows, np.abs(2 * rows.y - 1))
+    def certainty(self, y: Floats) -> Floats:
+        return np.abs(2 * y - 1)
+
+    def rare_priors(self, rows: Rows) -> tuple[float, ...]:
+        """Use that random pairs differ in class about twice as often as that."""
+        share = float(1 - np.average(rows.y, weights=rows.weights)) / 2
+        return (share,) if ROUNDING < share < RARE else ()
 
     def _chance_of_being_kept(self, y: Floats) -> Any:
         if self.sampling == "all":

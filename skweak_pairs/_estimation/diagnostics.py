@@ -1,18 +1,35 @@
 """Warnings about confidences and fits that are valid but probably not as meant."""
 
-from .._answers import AnswerKind, Rows
+import numpy as np
+
+from .._answers import RARE, AnswerKind, Rows
 from .._utils import Floats, warn
 from ..exceptions import ConfidenceScaleWarning, WeakFitWarning
 
+_CLEARLY = 4  # standard errors
 
-def check_scale(kind: AnswerKind, rows: Rows) -> None:
+
+def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> None:
     """Warn if graded confidences do not look calibrated."""
-    if problem := kind.scale_problem(rows):
+    # If one class is rare, then rightly so are the decisive answers.
+    is_rare = min(prior, 1 - prior) < RARE if prior else kind.rare_priors(rows)
+    problem = None if is_rare else kind.part_of_scale(rows)
+    if problem := problem or kind.scale_problem(rows):
         warn(
             f"The confidences {problem}: probabilities, the estimated prior and the "
             "estimated accuracy all assume calibrated confidences.",
             ConfidenceScaleWarning,
         )
+
+
+def warn_of_unlinked_groups(columns: str) -> None:
+    """Warn that no pair crosses between the values of some columns."""
+    warn(
+        f"The two items of every pair are equal in {columns}, although items differ "
+        "there. The comparisons cannot place those groups against each other. Add "
+        "pairs that cross between them, or compare scores only within a group.",
+        WeakFitWarning,
+    )
 
 
 def check_learnt(r2: float, n_pairs: int) -> None:
@@ -26,11 +43,35 @@ def check_learnt(r2: float, n_pairs: int) -> None:
         )
 
 
-def check_two_classes(scores: Floats) -> None:
-    """Warn if every training item gets the same class."""
-    if scores.min() > 0 or scores.max() <= 0:
+def check_not_shares(scores: Floats, rows: Rows) -> None:
+    """Warn if the first item tends to score higher wherever `y` is below one half.
+
+    True differences with no negative value would have the second ahead throughout.
+    """
+    gaps = (scores[:, 1] - scores[:, 0])[rows.y < 0.5]
+    if gaps.sum() < -_CLEARLY * np.sqrt(gaps @ gaps):
         warn(
-            "The model predicts one class for every training item. Check prior and "
-            "keep calibrate=True; for CRCR, lower alpha; or try another backbone.",
-            WeakFitWarning,
+            "The confidences look like shares of votes, with 0.5 for a tie, but a tie "
+            "must be 0. Pass 2 * y - 1, where y is the second item's share.",
+            ConfidenceScaleWarning,
         )
+
+
+def check_two_classes(scores: Floats, prior: float) -> None:
+    """Warn if every training item gets the same class."""
+    if scores.min() <= 0 < scores.max():
+        return
+    advice = (
+        "Check prior and keep calibrate=True; for CRCR, lower alpha; or try another "
+        "backbone."
+    )
+    if min(prior, 1 - prior) < RARE:
+        advice = (
+            f"With a prior of {prior:.3g} that can be right, and the scores may still "
+            "rank the items well: move the threshold on predict_proba. More pairs "
+            "that hold an item of the rare class would help most."
+        )
+    warn(
+        f"The model predicts one class for every training item. {advice}",
+        WeakFitWarning,
+    )

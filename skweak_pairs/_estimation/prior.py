@@ -34,15 +34,15 @@ def prior_from_differences(scores: Floats, rows: Rows, r2: float) -> tuple[float
     low, high = max(float(low), 0.0), min(float(high), 1.0)
     if high - low > _WIDE:
         cause = (
-            f"any prior from {low:.2f} to {high:.2f} fits equally well, as "
-            "the model is not near certain of items on both sides"
+            f"any prior from {low:.2g} to {high:.2g} fits equally well (sampling "
+            "error aside), as the model is not near certain of items on both sides"
         )
     elif r2 < _POOR_R2:
         cause = f"the model explains little of the confidences (R2 {r2:.2f})"
     else:
         return value, low, high
     warn(
-        f"These pairs cannot identify the prior: {cause}. The estimate, {value:.2f}, "
+        f"These pairs cannot identify the prior: {cause}. The estimate, {value:.2g}, "
         "may be far off. Pass the share of positive items as prior.",
         PriorWarning,
     )

@@ -1,6 +1,7 @@
 """Pairs and their items: holding, joining, comparing and splitting them."""
 
 from .cells import normal_form, quote, read_cells
+from .columns import as_matrix, column_ends, name_columns, occupied, unlinked_columns
 from .folds import assign_folds, split_off
 from .frames import (
     column_as_floats,
@@ -12,4 +13,4 @@ from .frames import (
 from .identity import identify
 from .items import as_array, blocks, count_items, is_frame, item_rank, slices
 from .pairs import Pairs, as_pairs, distinct_index, holds_pairs, used_items
-from .rows import MERGE_LIMIT, Rows, merge_repeats
+from .rows import Rows, standard_form

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from .columns import fingerprints
 from .identity import identify
 
-# Beyond this, finding repeats costs more than the fit, and what depends on them
-# (the turns and the held-out pairs) averages out.
-MERGE_LIMIT = 100_000
+# Beyond this many rows, tidying costs more than the fit, and what depends on their
+# order (the turns and the held-out pairs) averages out.
+_PLENTY = 100_000
+_ENOUGH_COPIES = 20_000
 
 
 @dataclass(frozen=True)
@@ -37,19 +39,34 @@ class Rows:
         return self[np.sort(rng.choice(len(self), size, replace=False))]
 
 
-def merge_repeats(items: Any, rows: Rows) -> Rows:
-    """Turn rows that are equal in all else into a weight, and drop weights of zero."""
+def standard_form(items: Any, rows: Rows) -> Rows:
+    """Give rows that depend only on which judgements were made.
+
+    Equal items share a position, a whole weight becomes that many rows, and the order
+    is a shuffle that owes nothing to the order given.
+    """
     if not rows.weights.all():
         rows = rows[rows.weights > 0]
-    if len(rows) > MERGE_LIMIT:
+    if len(rows) > _PLENTY:
         return rows
-    rows = replace(rows, index=identify(items, rows.index))
-    keys = np.column_stack([rows.index, rows.y + 0.0, *rows.columns.values()])
-    _, first, group = np.unique(
-        np.ascontiguousarray(keys).view(f"V{keys.itemsize * keys.shape[1]}").ravel(),
-        return_index=True,
-        return_inverse=True,
-    )
-    order = np.argsort(first)
-    weights = np.bincount(group, rows.weights).astype(float, copy=False)[order]
-    return replace(rows[first[order]], weights=weights)
+    rows = _repeated(replace(rows, index=identify(items, rows.index)))
+    positions, places = np.unique(rows.index, return_inverse=True)
+    keys = fingerprints(items, positions)[places].reshape(rows.index.shape)
+    # The last key sorts first, and does not change when a pair is swapped.
+    others = [rows.weights, *rows.columns.values(), *rows.y.reshape(len(rows), -1).T]
+    order = np.lexsort([*others, keys[:, 0], keys.max(axis=1), keys.min(axis=1)])
+    return rows[order[np.random.default_rng(0).permutation(len(rows))]]
+
+
+def _repeated(rows: Rows) -> Rows:
+    """Write out weights that are counts, so that the number of rows is the sample's."""
+    for unit in (rows.weights.min(), 1.0):
+        counts = rows.weights / unit
+        if counts.max() < 1e9 and np.allclose(
+            counts, counts.round() + (counts < 0.5), 0, 1e-6
+        ):
+            shrink = min(1, max(_ENOUGH_COPIES, 2 * len(rows)) / counts.sum())
+            copies = np.maximum(np.round(counts * shrink), 1).astype(np.intp)
+            rows = replace(rows, weights=rows.weights / copies)
+            return rows[np.repeat(np.arange(len(rows)), copies)]
+    return rows

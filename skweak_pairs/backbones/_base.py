@@ -1,7 +1,6 @@
 """The interface between backbones and classifiers."""
 
 from abc import ABC, abstractmethod
-from math import prod
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +8,16 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite, check_array
 
-from .._pairs import Rows, as_array, is_frame, item_rank, numeric_frame, slices
+from .._pairs import (
+    Rows,
+    as_array,
+    as_matrix,
+    is_frame,
+    item_rank,
+    name_columns,
+    numeric_frame,
+    slices,
+)
 from .._utils import Floats
 from ._problem import Problem
 
@@ -18,6 +26,10 @@ _ENCODE = (
     "Turn them into numbers first: put Pairwise(TfidfVectorizer()), Pairwise("
     "ColumnTransformer(...)) or another encoder before the classifier in a Pipeline."
 )
+
+
+class Diverged(ValueError):
+    """Training ran, and gave scores or losses that are not finite."""
 
 
 class Backbone(BaseEstimator, ABC):
@@ -29,6 +41,11 @@ class Backbone(BaseEstimator, ABC):
 
     # The problem's criterion on held-out rows, if the fit held any out.
     validation_loss_: float | None
+
+    @property
+    def _standardises(self) -> bool:
+        """Whether the fit scales each feature by its spread, which wild values set."""
+        return False
 
     def _encode(self, items: Any, *, reset: bool) -> Any:
         """Check items, and give them as a numeric array or a CSR matrix."""
@@ -62,6 +79,7 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
     """Check that items are numbers, keeping their precision and avoiding a copy."""
     if hasattr(items, "to_numpy") and item_rank(items) == 0:
         items = items.to_list()  # a Series may hold a whole array in each entry
+    names = list(items.columns) if is_frame(items) else []
     if is_frame(items):
         items = numeric_frame(items, _ENCODE)
     elif not sparse.issparse(items):
@@ -89,12 +107,17 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
             assert_all_finite(array)
     except ValueError:
         raise ValueError(
-            "The items contain NaN or infinity. Fill the gaps with Pairwise("
-            "SimpleImputer()) in a Pipeline, or use backbone='trees', which takes NaN."
+            f"The items contain NaN or infinity, in {_locate_gaps(array, names)}. Fill "
+            "the gaps with Pairwise(SimpleImputer()) in a Pipeline, or use "
+            "backbone='trees', which takes NaN."
         ) from None
     return array
 
 
-def as_matrix(items: Any) -> Any:
-    """Flatten each item into a row."""
-    return items if items.ndim == 2 else items.reshape(-1, prod(items.shape[1:]))
+def _locate_gaps(array: Any, names: list[Any]) -> str:
+    if sparse.issparse(array):
+        return name_columns(np.unique(array.indices[~np.isfinite(array.data)]), names)
+    is_gap = ~np.isfinite(array)
+    if array.ndim > 2:
+        return f"item {np.argmax(as_matrix(is_gap).any(axis=1))}"
+    return name_columns(np.flatnonzero(is_gap.any(axis=0)), names)

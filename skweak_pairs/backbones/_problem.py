@@ -1,6 +1,6 @@
 """A training problem, as a backbone receives it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from math import ceil
@@ -46,7 +46,7 @@ class Term:
         """Add the objective's sums over all rows, given each item's score."""
         sums = self.objective.sums
         pieces = [sums(_gather(scores, r), r.y, r.weights) for r in self._pieces()]
-        return np.sum(pieces, axis=0)
+        return reduce(np.add, pieces)
 
     def value(self, sums: Floats) -> float:
         """Give the weighted objective."""
@@ -59,8 +59,10 @@ class Term:
             _scatter(totals, r, gradient(_gather(scores, r), r.y, r.weights, sums))
         return totals if self.weight == 1 else self.weight * totals
 
-    def _pieces(self) -> Iterator[Rows]:
+    def _pieces(self) -> Iterable[Rows]:
         n_rows = len(self.rows)
+        if n_rows <= _PIECE or self.objective.hints.ranks_rows:
+            return [self.rows]
         size = ceil(n_rows / ceil(n_rows / _PIECE))
         return (self.rows[piece] for piece in slices(n_rows, size))
 
@@ -108,6 +110,19 @@ class Problem:
         """The total weight of the rows, of any term, that hold each item."""
         return reduce(np.add, (t.item_weights(self.items.shape[0]) for t in self.terms))
 
+    @cached_property
+    def null_loss(self) -> float:
+        """The size of the main term when every item has the base score."""
+        rows, term = self.rows.sample(_PIECE), self.terms[0]
+        scores = np.full(rows.index.shape, self.base_score)
+        sums = term.objective.sums(scores, rows.y, rows.weights)
+        return max(abs(term.value(sums)), 1e-9)
+
+    @property
+    def tolerance(self) -> float:
+        """A gradient, in units of the curvature, well inside the sampling error."""
+        return 0.1 * (self.null_loss / len(self)) ** 0.5
+
     def with_main(self, **changes: Any) -> Self:
         """Change the main term's `rows` or `objective`."""
         return replace(self, terms=[replace(self.terms[0], **changes), *self.terms[1:]])
@@ -123,9 +138,12 @@ class Problem:
             used[term.rows.index] = True
         if used.all():
             return self
-        places, items = np.cumsum(used) - 1, self.items[np.flatnonzero(used)]
-        rows = [replace(t.rows, index=places[t.rows.index]) for t in self.terms]
-        return replace(self._on(rows), items=items)
+        return self._with_items(np.flatnonzero(used))
+
+    def in_row_order(self) -> Self:
+        """Copy the items as the rows meet them, so that sums always round alike."""
+        met = np.concatenate([term.rows.index.ravel() for term in self.terms])
+        return self._with_items(met[np.sort(np.unique(met, return_index=True)[1])])
 
     def splits(self, shares: list[float], seed: int) -> Iterator[tuple[Self, Self]]:
         """Hold out each share of the main rows in turn, item-disjoint where possible.
@@ -159,6 +177,12 @@ class Problem:
         summed = [(term, term.sums(scores)) for term in self.terms]
         gradient = reduce(np.add, (t.gradient(scores, sums) for t, sums in summed))
         return sum(term.value(sums) for term, sums in summed), gradient
+
+    def _with_items(self, kept: Positions) -> Self:
+        places = np.empty(self.items.shape[0], dtype=np.intp)
+        places[kept] = np.arange(len(kept))
+        rows = [replace(t.rows, index=places[t.rows.index]) for t in self.terms]
+        return replace(self._on(rows), items=self.items[kept])
 
     def _split(self, train: Positions, test: Positions) -> tuple[Self, Self]:
         # No other term may teach the model about a held-out item.

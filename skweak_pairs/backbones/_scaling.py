@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
-from .._pairs import blocks
+from .._pairs import as_matrix, blocks, occupied
 from .._utils import Floats
-from ._base import as_matrix
 from ._images import channel_axis
 
 _ENOUGH_ROWS = 50_000
@@ -26,12 +25,11 @@ def measure_columns(matrix: Any, item_weights: Floats) -> tuple[Floats, Floats]:
     """
     rows = np.flatnonzero(item_weights)
     if sparse.issparse(matrix):
-        used = matrix[rows].astype(np.float64)
-        used.sum_duplicates()
+        columns, used = occupied(matrix, rows)
         mean, variance = mean_variance_axis(used, 0, weights=item_weights[rows])
         low, high = min_max_axis(used, 0)
     else:
-        sample = rows
+        columns, sample = np.arange(matrix.shape[1]), rows
         if len(rows) > _ENOUGH_ROWS:
             sample = np.random.default_rng(0).choice(rows, _ENOUGH_ROWS, replace=False)
         mean, variance, low, high = _dense_moments(
@@ -40,17 +38,19 @@ def measure_columns(matrix: Any, item_weights: Floats) -> tuple[Floats, Floats]:
         if len(sample) < len(rows) and np.any(low == high):
             # Constant in the sample may be merely rare.
             mean, variance, low, high = _dense_moments(matrix, rows, item_weights)
-    _check_measurable(variance)
+    _check_measurable(variance, columns)
     spread = np.maximum(np.sqrt(variance), (high - low) / _WIDEST_RANGE)
     varies = high - low > 1e-14 * np.abs(mean)
-    return mean, np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+    means, factors = np.zeros(matrix.shape[1]), np.zeros(matrix.shape[1])
+    means[columns], factors[columns[varies]] = mean, 1 / spread[varies]
+    return means, factors
 
 
-def _check_measurable(variances: Floats) -> None:
+def _check_measurable(variances: Floats, columns: Any) -> None:
     if not np.isfinite(variances).all():
         raise ValueError(
-            f"Feature {np.argmin(np.isfinite(variances))} holds values too large to "
-            "scale. If they mark gaps, fill those with Pairwise(SimpleImputer("
+            f"Feature {columns[np.argmin(np.isfinite(variances))]} holds values too "
+            "large to scale. If they mark gaps, fill those with Pairwise(SimpleImputer("
             "missing_values=...)); otherwise use smaller units."
         )
 
@@ -75,7 +75,7 @@ def measure_channels(images: Any, item_weights: Floats) -> tuple[Floats, Floats]
     rows = np.flatnonzero(item_weights)
     rows = rows[:: -(-len(rows) // _ENOUGH_IMAGES)]
     means, variances, _, _ = _dense_moments(as_matrix(images), rows, item_weights)
-    _check_measurable(variances)
+    _check_measurable(variances, range(len(variances)))
     shape = images.shape[1:]
     pixels = tuple(axis for axis in range(len(shape)) if axis != channel_axis(shape))
     means, variances = means.reshape(shape), variances.reshape(shape)

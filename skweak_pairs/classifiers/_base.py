@@ -1,5 +1,7 @@
 """What every classifier does with its backbone, whatever it learns from."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from math import prod
 from typing import Any, Self
@@ -14,7 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._pairs import holds_pairs, is_frame, used_items
 from .._utils import Floats, Positions, Seed, check_count, make_rng
 from ..backbones import BoostedTrees
-from ..backbones._base import Backbone
+from ..backbones._base import Backbone, Diverged
+from ..backbones._outliers import limit_wild_values
 from ..backbones._problem import Criterion, Problem, Term
 from ..backbones._shorthands import SHORTHANDS, make_backbone
 
@@ -27,8 +30,8 @@ BackboneChoice = str | Backbone
 class BackboneClassifier(ClassifierMixin, BaseEstimator):
     """A binary classifier whose score is ``scale * backbone's score + offset``.
 
-    `fit` works on a draft, so bad input leaves the estimator as it was, and an
-    interrupted training leaves it unfitted.
+    `fit` works on a draft, so refused input leaves the estimator as it was. A training
+    that is interrupted or diverges leaves it unfitted.
 
     Parameters
     ----------
@@ -73,11 +76,24 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
 
+    @contextmanager
+    def _training(self) -> Iterator[None]:
+        """Drop an earlier model if training fails, lest it pass for the new one."""
+        try:
+            yield
+        except (KeyboardInterrupt, Diverged):
+            self._clear_fitted()
+            raise
+
     def _take_state(self, draft: Self) -> Self:
+        self._clear_fitted()
         self.__dict__.update(vars(draft))
         return self
 
     def _problem(self, items: Any, term: Term, criterion: Criterion) -> Problem:
+        if self.backbone_._standardises and items.ndim == 2:
+            weights = term.item_weights(items.shape[0])
+            items = limit_wild_values(items, weights, self._columns)
         seed = int(make_rng(self.random_state).integers(2**31 - 2))
         return Problem(items, [term], criterion, seed, int(self.verbose))
 

@@ -4,9 +4,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .._answers import RARE
 from .._pairs import Rows
-from .._utils import Seed, check_number
+from .._utils import Seed, check_number, warn
 from ..backbones import Linear
+from ..exceptions import WeakFitWarning
 from ..objectives import ConfDiffRisk, CRCRRisk
 from ..objectives._crcr import above_theta
 from ._base import BackboneChoice
@@ -95,5 +97,12 @@ class CRCRClassifier(DifferenceRiskClassifier):
         return rows
 
     def _objective(self, prior: float) -> CRCRRisk:
+        if min(prior, 1 - prior) < RARE:
+            warn(
+                f"At a prior of {prior:.3g}, CRCR's risk can collapse: the rare class "
+                "is far commoner than that in the pairs above theta. Use "
+                "ConfidenceMatchingClassifier or ConfDiffClassifier.",
+                WeakFitWarning,
+            )
         risk = ConfDiffRisk(prior, *self._loss_and_correction())
         return CRCRRisk(risk, self._alpha(), float(self.theta), float(self.epsilon))

@@ -9,11 +9,12 @@ from .._estimation.prior import (
     positives_are_majority,
     prior_from_differences,
 )
-from .._utils import Floats, Seed, check_choice
+from .._utils import Seed, check_choice
 from ..backbones._problem import Problem
 from ..objectives import MatchingLoss
 from ._base import BackboneChoice
-from ._pair_classifier import PairClassifier, PriorChoice, fit_backbone
+from ._fitting import Fit, at_prior, fit_backbone, match_without_prior
+from ._pair_classifier import PairClassifier, PriorChoice
 
 _KINDS = {kind.signal: kind for kind in (Difference(), Similarity(), Both())}
 
@@ -82,13 +83,16 @@ class ConfidenceMatchingClassifier(PairClassifier):
     def _objective(self, prior: float) -> MatchingLoss:
         return MatchingLoss(self.signal, prior)
 
-    def _train(self, matching: Problem) -> Floats:
+    def _train(self, matching: Problem) -> Fit:
         """Fit first, and read the prior off the model."""
         kind, given = self._answer_kind, given_prior(self.prior)
         # Until the classes are named, a prior could pull the wrong way.
         if given and kind.names_classes:
-            matching = self._at_prior(matching, given)
-        scores, rows, r2 = fit_backbone(self.backbone_, matching)
+            problem = at_prior(matching, self._objective(given), given)
+            fit = fit_backbone(self.backbone_, problem)
+        else:
+            fit = match_without_prior(self.backbone_, kind, matching)
+        self.backbone_, scores, rows, r2 = fit
         check_learnt(r2, len(matching))
         if isinstance(kind, Difference) and not given:
             self._set_prior(*prior_from_differences(scores, rows, r2))
@@ -100,4 +104,4 @@ class ConfidenceMatchingClassifier(PairClassifier):
             self._flip()
         if given:
             self._set_prior(given)
-        return scores
+        return fit

@@ -1,31 +1,32 @@
 """The flow that every pair classifier runs, from input to fitted model."""
 
 from abc import abstractmethod
-from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logit
 from sklearn.metrics import accuracy_score
 
 from .._answers import LearnsFromAnswers, check_labels, pair_scores
 from .._estimation.calibration import Calibration, calibrated_loss, fit_scale_and_offset
-from .._estimation.diagnostics import check_learnt, check_scale, check_two_classes
+from .._estimation.diagnostics import (
+    check_learnt,
+    check_not_shares,
+    check_scale,
+    check_two_classes,
+    warn_of_unlinked_groups,
+)
 from .._estimation.prior import given_prior, prior_from_differences
-from .._pairs import Rows, as_pairs, merge_repeats
-from .._utils import Floats
-from ..backbones._base import Backbone
+from .._pairs import Rows, as_pairs, name_columns, standard_form, unlinked_columns
 from ..backbones._problem import Problem, Term
 from ..objectives import MatchingLoss, Objective
 from ._base import BackboneClassifier
+from ._fitting import PAIRS_TO_FIT_ON, Fit, at_prior, fit_backbone, match_without_prior
 
 PriorChoice = float | Literal["auto"]
 
-# Enough pairs to fit a scale, an offset and a prior, or only to check the scores.
-_PAIRS_TO_FIT_ON = 20_000
 _PAIRS_TO_CHECK = 2_000
 
 
@@ -43,7 +44,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     prior_ : float
         The prior, given or estimated.
     prior_bounds_ : tuple of two floats
-        The range of priors that fit equally well; twice `prior_` if it was given.
+        The range of priors that fit equally well; twice `prior_` if it was given. It
+        leaves out sampling error, so it is not a confidence interval.
     """
 
     prior: PriorChoice
@@ -59,11 +61,12 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
 
     def _arrange(self, items: Any, rows: Rows) -> Rows:
         """Put the pairs as the objective wants them, or refuse them."""
-        return merge_repeats(items, rows)
+        return standard_form(items, rows)
 
     def _estimate_prior(self, matching: Problem) -> tuple[float, ...]:
         """Give the prior, then the ends of its range if it has one."""
-        return prior_from_differences(*fit_backbone(copy(self.backbone_), matching))
+        fit = match_without_prior(self.backbone_, self._answer_kind, matching)
+        return prior_from_differences(fit.scores, fit.rows, fit.r2)
 
     def _calibration(self) -> Calibration | None:
         """Give the way to a scale and an offset for the backbone's scores, if any."""
@@ -74,25 +77,24 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             fit_scale_and_offset, MatchingLoss(kind.signal, prior), self.prior_
         )
 
-    def _at_prior(self, matching: Problem, prior: float) -> Problem:
-        problem = matching.with_main(objective=self._objective(prior))
-        return replace(problem, base_score=float(logit(prior)))
-
-    def _train(self, matching: Problem) -> Floats:
-        """Set the prior, backbone, scale and offset; give a sample of raw scores."""
+    def _train(self, matching: Problem) -> Fit:
+        """Set the prior, backbone, scale and offset."""
         kind, given = self._answer_kind, given_prior(self.prior)
         self._set_prior(*([given] if given else self._estimate_prior(matching)))
         calibration = self._calibration()
+        problem = at_prior(matching, self._objective(self.prior_), self.prior_)
         criterion = partial(calibrated_loss, kind, calibration)
-        problem = replace(self._at_prior(matching, self.prior_), criterion=criterion)
-        n_pairs = _PAIRS_TO_FIT_ON if calibration else _PAIRS_TO_CHECK
-        scores, rows, r2 = fit_backbone(self.backbone_, problem, n_pairs)
+        n_pairs = PAIRS_TO_FIT_ON if calibration else _PAIRS_TO_CHECK
+        fit = fit_backbone(
+            self.backbone_, replace(problem, criterion=criterion), n_pairs
+        )
+        self.backbone_ = fit.backbone
         # Uncalibrated scores may classify well and still match badly.
         if calibration:
-            self._scale, self._offset = calibration(scores, rows)
+            self._scale, self._offset = calibration(fit.scores, fit.rows)
             if kind.is_confidence:
-                check_learnt(r2, len(problem))
-        return scores
+                check_learnt(fit.r2, len(problem))
+        return fit
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on pairs and what is known of each.
@@ -117,14 +119,19 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         given = kind.read(pairs, y, sample_weight)
         items, index = draft._accept_items(pairs.items, pairs.index)
         rows = draft._arrange(items, replace(given, index=index))
-        check_scale(kind, given)
+        check_scale(kind, given, given_prior(self.prior))
+        if items.ndim == 2 and (columns := unlinked_columns(items, rows.index)):
+            warn_of_unlinked_groups(name_columns(columns, draft._columns))
         # Matching needs no prior, so every method starts from this problem.
         term = Term(rows, MatchingLoss(kind.signal))
         matching = draft._problem(items, term, kind.held_out_loss)
 
-        self._clear_fitted()
-        scores = draft._train(matching)
-        check_two_classes(draft._scale * scores + draft._offset)
+        with self._training():
+            fit = draft._train(matching)
+        check_two_classes(draft._scale * fit.scores + draft._offset, draft.prior_)
+        if kind.may_be_shares(given):
+            rows = given.sample(_PAIRS_TO_CHECK)
+            check_not_shares(fit.backbone._row_scores(matching.items, rows), rows)
         draft.classes_ = np.array([0, 1])
         return self._take_state(draft)
 
@@ -167,18 +174,3 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         low, high = self.prior_bounds_
         self._scale, self._offset = -self._scale, -self._offset
         self._set_prior(1 - self.prior_, 1 - high, 1 - low)
-
-
-def fit_backbone(
-    backbone: Backbone, problem: Problem, n_pairs: int = _PAIRS_TO_FIT_ON
-) -> tuple[Floats, Rows, float]:
-    """Give a sample's scores and rows, and the R2 by the problem's criterion."""
-    loss = backbone._fit(problem).validation_loss_
-    rows = problem.rows.sample(n_pairs)
-    scores = backbone._row_scores(problem.items, rows)
-    if not np.isfinite(scores).all():
-        raise ValueError(
-            "The fit diverged: some scores are NaN or infinite. Use correction='abs', "
-            "a penalty, or a lower learning rate."
-        )
-    return scores, rows, 1 - (problem.criterion(scores, rows) if loss is None else loss)

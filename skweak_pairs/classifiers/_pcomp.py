@@ -5,7 +5,7 @@ from typing import Any
 
 from .._answers import Order
 from .._estimation.calibration import Calibration, fit_ordered_offset
-from .._pairs import Rows, merge_repeats
+from .._pairs import Rows, standard_form
 from .._utils import Seed, check_choice, check_number
 from ..objectives import MeanTeacher, Objective, PcompRisk, PcompTeacherRisk
 from ._base import BackboneChoice
@@ -97,7 +97,7 @@ class PcompClassifier(RiskClassifier):
 
     def _arrange(self, items: Any, rows: Rows) -> Rows:
         """Put the winner second."""
-        return merge_repeats(items, self._answer_kind.swap(rows, rows.y < 0))
+        return standard_form(items, self._answer_kind.swap(rows, rows.y < 0))
 
     def _objective(self, prior: float) -> Objective:
         loss, correction = self._loss_and_correction()

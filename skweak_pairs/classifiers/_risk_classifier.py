@@ -1,7 +1,5 @@
 """What the published methods share: a loss, a correction, and optional calibration."""
 
-from copy import copy
-from functools import partial
 from typing import Any, Literal
 
 from .._answers import Difference
@@ -15,7 +13,8 @@ from .._pairs import Rows
 from .._utils import check_choice, check_number
 from ..backbones._problem import Problem
 from ..objectives import LOSSES, Correction, Loss
-from ._pair_classifier import PairClassifier, fit_backbone
+from ._fitting import fit_backbone
+from ._pair_classifier import PairClassifier
 
 CorrectionChoice = Literal["abs", "relu"] | float | None
 
@@ -114,7 +113,8 @@ class SimilarityRiskClassifier(RiskClassifier):
             )
 
     def _estimate_prior(self, matching: Problem) -> tuple[float]:
-        match = partial(fit_backbone, copy(self.backbone_), matching)
-        share = share_from_similarities(matching.rows, match)
+        share = share_from_similarities(
+            matching.rows, lambda: fit_backbone(self.backbone_, matching)[1:]
+        )
         is_majority = positives_are_majority(None, self.positive_class)
         return (share if is_majority else 1 - share,)

@@ -9,7 +9,7 @@ from scipy.special import logit
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from .._answers import check_weights, encode_labels
-from .._pairs import Pairs, Rows
+from .._pairs import Pairs, Rows, standard_form
 from .._utils import Floats, Seed
 from ..backbones._problem import Term
 from ..objectives import SupervisedRisk
@@ -71,12 +71,12 @@ class SupervisedClassifier(BackboneClassifier):
         weights = check_weights(sample_weight, len(given))
         used = np.flatnonzero(weights)
         draft.classes_, labels = encode_labels(given[used])
-        term = Term(Rows(used[:, None], 1.0 * labels, weights[used]), SupervisedRisk())
+        rows = standard_form(items, Rows(used[:, None], 1.0 * labels, weights[used]))
         share = np.average(labels, weights=weights[used])
-        problem = draft._problem(items, term, _log_loss)
+        problem = draft._problem(items, Term(rows, SupervisedRisk()), _log_loss)
 
-        self._clear_fitted()
-        draft.backbone_._fit(replace(problem, base_score=float(logit(share))))
+        with self._training():
+            draft.backbone_._fit(replace(problem, base_score=float(logit(share))))
         return self._take_state(draft)
 
 

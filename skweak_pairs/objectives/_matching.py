@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from array_api_compat import array_namespace
-
-from ._base import Array, Objective, SolverHints, sigmoid
+from ._base import Array, Objective, SolverHints, namespace, sigmoid
 
 
 @dataclass(frozen=True)
@@ -16,7 +14,7 @@ class MatchingLoss(Objective):
 
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give the total weight, squared error and posterior."""
-        xp = array_namespace(scores)
+        xp = namespace(scores)
         first, second, residuals = self._residuals(scores, y)
         error = sum(xp.sum(weights * residual * residual) for residual in residuals)
         posterior = xp.sum(weights * (first + second)) / 2
@@ -38,11 +36,11 @@ class MatchingLoss(Objective):
             share * by_first * first * (1 - first),
             share * by_second * second * (1 - second),
         ]
-        return array_namespace(scores).stack(columns, axis=1)
+        return namespace(scores).stack(columns, axis=1)
 
     @property
     def hints(self) -> SolverHints:
-        is_even = self.signal == "similarity"
+        is_even = self.signal == "similarity" and self.prior is None
         return SolverHints(self._hessian, saddle_at_zero=is_even, safe_to_refit=True)
 
     def _hessian(self, scores: Array) -> Array:

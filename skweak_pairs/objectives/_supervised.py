@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from array_api_compat import array_namespace
-
-from ._base import Array, Objective
+from ._base import Array, Objective, namespace
 from ._losses import LOSSES, Loss
 
 
@@ -16,7 +14,7 @@ class SupervisedRisk(Objective):
 
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give the total weight and the total loss."""
-        xp = array_namespace(scores)
+        xp = namespace(scores)
         positive, negative = self.loss.values(scores[:, 0])
         losses = y * positive + (1 - y) * negative
         return xp.stack([xp.sum(weights), xp.sum(weights * losses)])

@@ -1,21 +1,29 @@
 """Whatever is known of a row stays with it."""
 
 import numpy as np
+from numpy.testing import assert_allclose
 from synthetic import need_torch
 
-from skweak_pairs._pairs import Rows, merge_repeats
+from skweak_pairs._pairs import Rows, standard_form
 from skweak_pairs.backbones._problem import Problem, Term
 from skweak_pairs.objectives import MatchingLoss
 
 ITEMS = np.arange(4.0)[:, None]
 
 
-def test_repeats_merge_only_if_their_other_columns_agree():
+def test_a_count_becomes_rows_that_keep_their_other_columns():
     raters = {"rater": np.array([7, 8, 7, 9])}
     rows = Rows(np.array([[0, 1]] * 4), np.ones(4), np.array([1.0, 2, 4, 0]), raters)
-    merged = merge_repeats(ITEMS, rows)
-    assert merged.columns["rater"].tolist() == [7, 8]
-    assert merged.weights.tolist() == [5, 2]
+    standard = standard_form(ITEMS, rows)
+    assert sorted(standard.columns["rater"]) == [7] * 5 + [8] * 2
+    assert standard.weights.tolist() == [1] * 7
+
+
+def test_huge_counts_keep_their_weight_in_few_rows():
+    counts = np.array([1.0, 10**7, 3 * 10**7])
+    rows = standard_form(ITEMS, Rows(np.array([[0, 1]] * 3), np.arange(3.0), counts))
+    assert len(rows) < 25_000
+    assert_allclose(np.bincount(rows.y.astype(int), rows.weights), counts)
 
 
 def test_other_columns_reach_a_batch_beside_their_rows():

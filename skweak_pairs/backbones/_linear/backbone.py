@@ -4,13 +4,15 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from ..._pairs import as_matrix
 from ..._utils import Floats, check_count, check_number, warn
-from .._base import Backbone, as_matrix
+from .._base import Backbone
 from .._problem import Problem
 from .._scaling import measure_columns
-from .design import Design
+from .design import MODERATE, SMALL, Design
 from .lbfgs import Solution, minimise
 from .loss import LinearLoss
 from .penalty import choose_penalty
@@ -39,9 +41,9 @@ class Linear(Backbone):
         Most iterations of L-BFGS. Stopping there gives a ``ConvergenceWarning``.
     tol : "auto" or float, default="auto"
         Stop when the gradient, in units of the curvature, is this short. The objective
-        is then within about ``tol**2`` of its minimum. "auto" is 1e-5, except on data
-        large enough to start from a sample (over 40,000 pairs), where it is
-        ``0.3 / sqrt(n_pairs)``, well inside the sampling error, and at least 3e-4.
+        is then within about ``tol**2`` of its minimum. "auto" stops well inside the
+        sampling error if `l2` is chosen on held-out pairs, or if there are over 40,000
+        pairs. Otherwise it is 1e-5.
 
     Attributes
     ----------
@@ -77,6 +79,10 @@ class Linear(Backbone):
         self.max_iter = max_iter
         self.tol = tol
 
+    @property
+    def _standardises(self) -> bool:
+        return True
+
     def _check_params(self) -> None:
         if self.l2 != "auto":
             check_number(self.l2, "l2")
@@ -86,44 +92,64 @@ class Linear(Backbone):
 
     def _fit(self, problem: Problem, start: Any = None) -> Self:
         problem = replace(problem, items=as_matrix(problem.items))
+        if problem.items.size <= SMALL and len(problem) <= 2 * _SAMPLE_ROWS:
+            problem = problem.in_row_order()
         weights = problem.item_weights
         if start:
-            mean, factor, initial = start._mean, start._factor, start._parameters
+            mean, factor = start._mean, start._factor
         else:
-            (mean, factor), initial = measure_columns(problem.items, weights), None
+            mean, factor = measure_columns(problem.items, weights)
         if np.count_nonzero(weights) < len(weights) / 2:
             problem = problem.compact()
+        # Constant columns get no weight, so leave them out if the copy is cheap.
+        items, kept = problem.items, np.ones(len(mean) + 1, dtype=bool)
+        if not factor.all() and (sparse.issparse(items) or items.size <= MODERATE):
+            kept[:-1] = factor > 0
+            problem = replace(problem, items=items[:, np.flatnonzero(kept[:-1])])
+
+        self.l2_: Any = start.l2_ if start and self.l2 == "auto" else self.l2
+        initial = start._parameters[kept] if start else None
+        solution = self._search(problem, mean[kept[:-1]], factor[kept[:-1]], initial)
+        self._report(solution)
+        parameters = np.zeros(len(kept))
+        parameters[kept] = solution.parameters
+        self._parameters, self._mean, self._factor = parameters, mean, factor
+        coef = parameters[:-1] * factor
+        self.coef_ = coef[None]
+        self.intercept_ = np.array([parameters[-1] - mean @ coef])
+        self.n_iter_ = solution.n_iter
+        return self
+
+    def _search(
+        self, problem: Problem, mean: Floats, factor: Floats, initial: Floats | None
+    ) -> Solution:
+        """Settle `l2_` if it is still open, and minimise under it."""
         sample = problem.sample(max(_SAMPLE_ROWS, 50 * len(mean)))
         is_large = len(problem) > 2 * len(sample)
-        whole = LinearLoss(problem, mean, factor)
-        sampled = LinearLoss(sample.compact(), mean, factor) if is_large else whole
+        sample = sample.compact() if is_large else problem
 
-        self.validation_loss_ = None
-        if self.l2 != "auto":
-            self.l2_ = float(self.l2)
-        elif start:
-            self.l2_ = start.l2_
-        elif problem.rows.index.shape[1] == 1:
+        self.validation_loss_, is_labels = None, problem.rows.index.shape[1] == 1
+        if self.l2_ != "auto":
+            self.l2_ = float(self.l2_)
+        elif is_labels:
             self.l2_ = 1 / problem.rows.weights.sum()
         else:
-            trial = sampled.problem.sample(len(sample) // 2) if is_large else problem
+            trial = sample.sample(len(sample) // 2) if is_large else problem
             l2, self.validation_loss_, initial = choose_penalty(trial, mean, factor)
             # The best penalty falls as the data grows.
             self.l2_ = l2 * len(trial) / len(problem)
 
+        # A penalty that is itself an estimate calls for no exact minimiser.
+        is_rough = self.l2 == self.tol == "auto" and not is_labels
+        whole = LinearLoss(problem, mean, factor, single=is_rough and not is_large)
+        sampled = LinearLoss(sample, mean, factor) if is_large else whole
         initial = sampled.start() if initial is None else initial
         if is_large:
-            solution = self._solve_from_sample(whole, sampled, initial)
-        else:
-            tol = 1e-5 if self.tol == "auto" else self.tol
-            solution = self._solve(whole, initial, _HUBER_WIDTHS, tol)
-        self._report(solution)
-        self._parameters, self._mean, self._factor = solution.parameters, mean, factor
-        coef = solution.parameters[:-1] * factor
-        self.coef_ = coef[None]
-        self.intercept_ = np.array([solution.parameters[-1] - mean @ coef])
-        self.n_iter_ = solution.n_iter
-        return self
+            return self._solve_from_sample(whole, sampled, initial)
+        if is_rough:
+            return self._solve(whole, initial, _HUBER_WIDTHS[:2], problem.tolerance)
+        tol = 1e-5 if self.tol == "auto" else self.tol
+        return self._solve(whole, initial, _HUBER_WIDTHS, tol)
 
     def _solve(
         self, base: LinearLoss, start: Floats, widths: tuple[float, ...], tol: float
@@ -144,8 +170,12 @@ class Linear(Backbone):
     ) -> Solution:
         """Start from the sample's solution and use its curvature: few full passes."""
         sampling_error = min(len(whole.problem), _PLENTY_OF_ROWS) ** -0.5
+        # A rare class makes the whole loss small.
+        sampling_error *= min(1, 5 * sampled.problem.null_loss**0.5)
         tol = 0.3 * sampling_error if self.tol == "auto" else self.tol
-        rough = self._solve(sampled, start, _HUBER_WIDTHS[:2], 1e-3)
+        rough = self._solve(
+            sampled, start, _HUBER_WIDTHS[:2], sampled.problem.tolerance
+        )
         if rough.status == "converged":
             start = rough.parameters
         # Any tighter, and too few of the sample's pairs would lie within the width to

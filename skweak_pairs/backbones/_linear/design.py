@@ -1,4 +1,4 @@
-"""The standardised feature matrix of a linear model, without a copy of the data."""
+"""The standardised feature matrix of a linear model."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,10 @@ from scipy import sparse
 from ..._pairs import blocks, slices
 from ..._utils import Floats
 
-_SMALL = 2**21
+# Values worth a standardised copy, in float64 and in float32.
+SMALL, MODERATE = 2**21, 2**25
+# Fewer values than this stay in the cache, and gain nothing from float32.
+_CACHED = 2**17
 # Long enough for BLAS to thread well, short enough for float32 sums to stay accurate.
 _PRODUCT_ROWS = 2**16
 _FAR_OFFSET = 30
@@ -18,27 +21,34 @@ _FAR_OFFSET = 30
 class Design:
     """Stands for ``[(matrix - mean) * factor, 1]``; parameters end in the intercept.
 
-    The scaling is folded into the parameters. Rows are centred only if that is cheap,
-    or block by block if an offset would swamp them or BLAS cannot take their type.
+    A small matrix is standardised in a copy, in float32 if `single` allows it. For any
+    other, the scaling is folded into the parameters, and rows are centred block by
+    block only if an offset would swamp them or BLAS cannot take their type.
     """
 
-    def __init__(self, matrix: Any, mean: Floats, factor: Floats) -> None:
-        self.factor = factor
+    def __init__(
+        self, matrix: Any, mean: Floats, factor: Floats, single: bool = False
+    ) -> None:
         self.n_parameters = len(mean) + 1
         if sparse.issparse(matrix):
             matrix = matrix.astype(np.float64, copy=False)
-        elif matrix.size <= _SMALL:
-            matrix, mean = np.subtract(matrix, mean, order="C"), np.zeros_like(mean)
-        self._matrix, self._mean = matrix, mean
+            self._transposed = matrix.T  # SciPy would build it for every product
+        elif matrix.size <= (MODERATE if single else SMALL):
+            dtype = np.float32 if single and matrix.size > _CACHED else np.float64
+            copy = np.empty(matrix.shape, dtype)
+            for rows in blocks(matrix):
+                np.multiply(matrix[rows] - mean, factor, out=copy[rows])
+            matrix, mean, factor = copy, np.zeros_like(mean), np.ones_like(factor)
+        self._matrix, self._mean, self._factor = matrix, mean, factor
         self._folded = sparse.issparse(matrix) or (
             matrix.dtype in (np.float32, np.float64)
             and matrix.flags.forc
-            and np.max(np.abs(mean) * factor) < _FAR_OFFSET
+            and np.max(np.abs(mean) * factor, initial=0) < _FAR_OFFSET
         )
 
     def scores(self, parameters: Floats) -> Floats:
         """Score every row."""
-        coef = parameters[:-1] * self.factor
+        coef = parameters[:-1] * self._factor
         scores = np.empty(self._matrix.shape[0])
         for rows, values in self._blocks():
             scores[rows] = values @ coef.astype(values.dtype, copy=False)
@@ -47,19 +57,24 @@ class Design:
 
     def backward(self, by_score: Floats) -> Floats:
         """Turn a gradient by the rows' scores into one by the parameters."""
-        total = by_score.sum()
-        by_coef = -total * self._mean if self._folded else np.zeros_like(self._mean)
-        for rows, values in self._blocks():
-            by_coef += by_score[rows].astype(values.dtype, copy=False) @ values
-        return np.append(by_coef * self.factor, total)
+        gradient = np.zeros(self.n_parameters)
+        by_coef, gradient[-1] = gradient[:-1], by_score.sum()
+        if sparse.issparse(self._matrix):
+            by_coef += self._transposed @ by_score
+        else:
+            for rows, values in self._blocks():
+                by_coef += by_score[rows].astype(values.dtype, copy=False) @ values
+        if self._folded:
+            by_coef -= gradient[-1] * self._mean
+        by_coef *= self._factor
+        return gradient
 
     def rows(self, positions: Any) -> Floats:
         """Write some rows out in full."""
         values = self._matrix[positions]
         rows = np.ones((len(positions), self.n_parameters))
-        rows[:, :-1] = values.toarray() if sparse.issparse(values) else values
-        rows[:, :-1] -= self._mean
-        rows[:, :-1] *= self.factor
+        values = values.toarray() if sparse.issparse(values) else values
+        np.multiply(values - self._mean, self._factor, out=rows[:, :-1])
         return rows
 
     def mean_squares(self, shares: Floats) -> Floats:
@@ -71,7 +86,7 @@ class Design:
                 shares[rows] @ (self._matrix[rows] - self._mean) ** 2
                 for rows in blocks(self._matrix)
             )
-        return np.append(np.maximum(squares, 0) * self.factor**2, 1.0)
+        return np.append(np.maximum(squares, 0) * self._factor**2, 1.0)
 
     def _blocks(self) -> Iterator[tuple[slice, Any]]:
         if sparse.issparse(self._matrix):

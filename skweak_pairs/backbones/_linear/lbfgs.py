@@ -1,20 +1,26 @@
-"""SciPy's L-BFGS, preconditioned by the Hessian and restarted as that changes."""
+"""L-BFGS from an estimate of the inverse Hessian, renewed as that changes.
 
+SciPy's takes no such estimate, and on small data its set-up outweighs the steps.
+"""
+
+from collections import deque
 from collections.abc import Callable
+from math import inf, isfinite
 from typing import Literal, NamedTuple
-
-import numpy as np
-from scipy.optimize import minimize
 
 from ..._utils import Floats
 
 Function = Callable[[Floats], tuple[float, Floats]]
 Transform = Callable[[Floats], Floats]
 Status = Literal["converged", "unfinished", "diverged"]
+# A step, the change of the gradient over it, and their product.
+Memory = deque[tuple[Floats, Floats, float]]
 
 # No true risk is negative, so this far down there is no minimum worth finding.
 _DIVERGED = -1e3
-_FIRST_RESTART = 15
+_FIRST_RENEWAL, _MEMORY, _PATIENCE, _MAX_TRIALS = 20, 20, 8, 30
+# The longest first step, in units of the curvature, for which that is trusted.
+_TRUSTED = 0.3
 
 
 class Solution(NamedTuple):
@@ -23,73 +29,91 @@ class Solution(NamedTuple):
     status: Status
 
 
+class _Point(NamedTuple):
+    parameters: Floats
+    value: float
+    gradient: Floats
+
+
 def minimise(
     function: Function,
-    preconditioner: Callable[[Floats], Transform],
+    preconditioner: Callable[[Floats, int], Transform],
     start: Floats,
     tol: float,
     max_iter: int,
 ) -> Solution:
-    """Minimise until the preconditioned gradient, a Newton step, is below `tol`."""
-    parameters, n_iter, budget = start, 0, _FIRST_RESTART
+    """Minimise until the gradient, in units of the curvature, is below `tol`.
+
+    `preconditioner` gives the estimate, from the parameters and the steps so far.
+    """
+    point, n_iter, renewal = _Point(start, *function(start)), 0, 0
+    memory: Memory = deque(maxlen=_MEMORY)
+    values = []
     while True:
-        budget = min(budget, max_iter - n_iter)
-        parameters, steps, status = _restart(
-            function, preconditioner(parameters), parameters, tol, budget
+        if not (isfinite(point.value) and point.value > _DIVERGED):
+            return Solution(point.parameters, n_iter, "diverged")
+        if n_iter == renewal < max_iter:
+            precondition = preconditioner(point.parameters, n_iter)
+            renewal = 2 * renewal + _FIRST_RENEWAL
+            memory.clear()
+        values.append(point.value)
+        size = float(point.gradient @ precondition(point.gradient)) ** 0.5
+        # Beside a kink the gradient never gets short, but the descent ends.
+        has_stalled = (
+            n_iter >= _PATIENCE and values[-1 - _PATIENCE] - values[-1] <= tol**2
         )
-        n_iter += steps
-        if status != "unfinished" or n_iter >= max_iter:
-            return Solution(parameters, n_iter, status)
-        # The curvature has moved on: measure it again, ever less often.
-        budget *= 2
+        if size <= tol or has_stalled:
+            return Solution(point.parameters, n_iter, "converged")
+        if n_iter >= max_iter:
+            return Solution(point.parameters, n_iter, "unfinished")
+
+        direction = _direction(point.gradient, precondition, memory)
+        after = _search(
+            function, point, direction, 1 if memory else min(1, _TRUSTED / size)
+        )
+        n_iter += 1
+        if after is point and not memory:  # rounding allows no further descent
+            return Solution(point.parameters, n_iter, "converged")
+        step, change = (
+            after.parameters - point.parameters,
+            after.gradient - point.gradient,
+        )
+        if (product := float(step @ change)) > 0:
+            memory.append((step, change, product))
+        else:
+            memory.clear()
+        point = after
 
 
-def _restart(
-    function: Function,
-    precondition: Transform,
-    start: Floats,
-    tol: float,
-    max_iter: int,
-) -> Solution:
-    start_value, gradient = function(start)
-    slope = precondition(gradient)
-    size = float(np.linalg.norm(slope))
-    if not np.isfinite(start_value + size):
-        return Solution(start, 0, "diverged")
-    if size <= tol:
-        return Solution(start, 0, "converged")
+def _direction(gradient: Floats, precondition: Transform, memory: Memory) -> Floats:
+    """Run the two-loop recursion (Nocedal and Wright, Algorithm 7.4)."""
+    direction, shares = -gradient, []
+    for step, change, product in reversed(memory):
+        shares.append(step @ direction / product)
+        direction -= shares[-1] * change
+    direction = precondition(direction)
+    if memory:
+        _, change, product = memory[-1]
+        direction *= product / (change @ precondition(change))
+    for step, change, product in memory:
+        direction += (shares.pop() - change @ direction / product) * step
+    return direction
 
-    # L-BFGS opens with a step of length 1. In these units that is Newton's step,
-    # cut short if it is so long that the curvature cannot be trusted.
-    unit = min(size, 0.3)
-    latest = size
 
-    def scaled(point: Floats) -> tuple[float, Floats]:
-        nonlocal latest
-        if not point.any():
-            return 0.0, slope / unit
-        value, gradient = function(start + precondition(unit * point))
-        preconditioned = precondition(gradient)
-        latest = float(np.linalg.norm(preconditioned))
-        return (value - start_value) / unit**2, preconditioned / unit
-
-    def stop_if_done(intermediate_result: dict[str, float]) -> None:
-        if latest <= tol or intermediate_result["fun"] * unit**2 < _DIVERGED:
-            raise StopIteration
-
-    result = minimize(
-        scaled,
-        np.zeros_like(start),
-        jac=True,
-        method="L-BFGS-B",
-        callback=stop_if_done,
-        options={"maxiter": max_iter, "maxcor": 20, "maxls": 30, "ftol": 0, "gtol": 0},
-    )
-    gain = -result.fun * unit**2
-    status: Status = "unfinished"
-    if not start_value - gain > _DIVERGED:
-        status = "diverged"
-    elif latest <= tol or (gain <= tol**2 and result.nit < max_iter):
-        # The second case: with fresh curvature, rounding allows no further descent.
-        status = "converged"
-    return Solution(start + precondition(unit * result.x), max(result.nit, 1), status)
+def _search(
+    function: Function, start: _Point, direction: Floats, length: float
+) -> _Point:
+    """Meet the weak Wolfe conditions, which suit kinks (Lewis and Overton, 2013)."""
+    slope = float(start.gradient @ direction)
+    short, long, best = 0.0, inf, start
+    for _ in range(_MAX_TRIALS):
+        parameters = start.parameters + length * direction
+        trial = _Point(parameters, *function(parameters))
+        if not trial.value < start.value + 1e-4 * length * slope:
+            long = length
+        elif trial.gradient @ direction < 0.9 * slope and trial.value > _DIVERGED:
+            short, best = length, trial
+        else:
+            return trial
+        length = 3 * length if long == inf else (2 * short + long) / 3
+    return best

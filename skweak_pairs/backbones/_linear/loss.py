@@ -12,8 +12,9 @@ from .._problem import Problem, Term
 from .design import Design
 from .lbfgs import Solution, Transform, minimise
 
-# Above this many parameters, a full Hessian costs more than the steps that it saves.
-_MAX_FULL_HESSIAN = 1000
+# A full Hessian costs about a step for every few parameters. Up to the first number it
+# is always worth that, and above the second never.
+_CHEAP_HESSIAN, _MAX_FULL_HESSIAN = 100, 1000
 _WORTH_THREADS = 2**23
 _HESSIAN_ROWS = 20_000
 
@@ -21,12 +22,16 @@ _HESSIAN_ROWS = 20_000
 class LinearLoss:
     """A problem on standardised features, with ``l2 / 2`` times the squared weights."""
 
-    def __init__(self, problem: Problem, mean: Floats, factor: Floats) -> None:
+    def __init__(
+        self, problem: Problem, mean: Floats, factor: Floats, single: bool = False
+    ) -> None:
         self.problem = problem
-        self.design = Design(problem.items, mean, factor)
+        self.design = Design(problem.items, mean, factor, single)
+        self._measured: dict[str, Floats] = {}  # one for all the copies
         self.penalty = np.zeros(self.design.n_parameters)
         self.linear_term = np.zeros(self.design.n_parameters)
         self.width = 0.0
+        self.inverse: Transform | None = None
 
     def of(self, terms: list[Term]) -> Self:
         """Give the loss of other terms on the same items."""
@@ -48,11 +53,20 @@ class LinearLoss:
         value += float((by_penalty / 2 + self.linear_term) @ parameters)
         return value, self.design.backward(by_score) + by_penalty + self.linear_term
 
-    def solve(self, start: Floats, tol: float, max_iter: int) -> Solution:
-        """Minimise from `start`."""
+    def solve(
+        self, start: Floats, tol: float, max_iter: int, like: Self | None = None
+    ) -> Solution:
+        """Minimise from `start`, by the curvature last measured on `like` if given."""
+
+        def preconditioner(parameters: Floats, n_iter: int) -> Transform:
+            if like and like.inverse:
+                return like.inverse
+            self.inverse = self.preconditioner(parameters, n_iter)
+            return self.inverse
+
         # For a sparse matrix, size counts the stored values.
         with one_blas_thread(self.problem.items.size < _WORTH_THREADS):
-            return minimise(self, self.preconditioner, start, tol, max_iter)
+            return minimise(self, preconditioner, start, tol, max_iter)
 
     def is_smoothed_at(self, parameters: Floats) -> bool:
         """Whether the smoothing changes the value here."""
@@ -70,16 +84,17 @@ class LinearLoss:
             return first.at(l2=1e-3, width=0.1).solve(parameters, 1e-2, 50).parameters
         return parameters
 
-    def preconditioner(self, parameters: Floats) -> Transform:
-        """Give a symmetric map under which the curvature is about 1 everywhere."""
+    def preconditioner(self, parameters: Floats, n_iter: int) -> Transform:
+        """Give a positive estimate of the inverse Hessian, as a map of gradients.
+
+        It is diagonal until the `n_iter` steps so far have cost what a full one would.
+        """
         scores = self.design.scores(parameters)
         terms = self.problem.sample(_HESSIAN_ROWS).terms
         seconds = [self._second_derivatives(term, scores) for term in terms]
-        if len(parameters) > _MAX_FULL_HESSIAN:
-            typical = max(sum(np.abs(np.trace(s)).sum() for s in seconds), 1e-3)
-            weights = self.problem.item_weights
-            squares = self.design.mean_squares(weights / weights.sum())
-            diagonal = (typical * squares + self.penalty + 1e-12) ** -0.5
+        if len(parameters) > min(max(_CHEAP_HESSIAN, 5 * n_iter), _MAX_FULL_HESSIAN):
+            typical = max(sum(np.abs(np.trace(s)).sum() for s in seconds), 1e-6)
+            diagonal = 1 / (typical * self._squares() + self.penalty + 1e-12)
             return lambda vector: diagonal * vector
         hessian = np.diag(self.penalty)
         for term, second in zip(terms, seconds, strict=True):
@@ -91,8 +106,16 @@ class LinearLoss:
         values, vectors = np.linalg.eigh((hessian + hessian.T) / 2)
         # Negative curvature still tells the scale; flat directions must stay finite.
         values = np.maximum(np.abs(values), 1e-8 * np.abs(values).max() + 1e-10)
-        root = (vectors / np.sqrt(values)) @ vectors.T
-        return lambda vector: root @ vector
+        inverse = (vectors / values) @ vectors.T
+        return lambda vector: inverse @ vector
+
+    def _squares(self) -> Floats:
+        if not self._measured:
+            weights = self.problem.item_weights
+            self._measured["squares"] = self.design.mean_squares(
+                weights / weights.sum()
+            )
+        return self._measured["squares"]
 
     def _second_derivatives(self, term: Term, item_scores: Floats) -> Floats:
         """Difference the gradient: (item, item, row) derivatives of each row."""
@@ -111,7 +134,7 @@ class LinearLoss:
     def _negative_curvature(self) -> Floats:
         """Follow the most negative curvature at zero, by power iteration."""
         shares = self.problem.item_weights / self.problem.item_weights.sum()
-        squares = self.design.mean_squares(shares) + 1e-12
+        squares = self._squares() + 1e-12
         direction = np.random.default_rng(0).normal(size=len(squares))
         for _ in range(30):
             scores = self.design.scores(direction)

@@ -1,5 +1,7 @@
 """Choosing the linear backbone's penalty on held-out pairs."""
 
+from math import inf
+
 import numpy as np
 
 from ..._utils import Floats
@@ -7,38 +9,55 @@ from .._problem import Problem
 from .design import Design
 from .loss import LinearLoss
 
-_PENALTIES = 10.0 ** np.arange(1, -7.1, -0.5)
-_N_FOLDS = 5
+# In units of the loss of a constant score, which is tiny if one class is rare.
+_RATIO = 5.0
+_PENALTIES = 2 * _RATIO ** -np.arange(11)
+_SHARES = [0.2] * 5
 # More folds only average noise away, so stop once this many pairs are held out.
-_ENOUGH_HELD_OUT = 2000
-_WIDTH, _TOL, _MAX_ITER = 0.1, 1e-3, 100
+_ENOUGH_HELD_OUT, _MOST_FOLDS = 1000, 3
+_WIDTH, _MAX_ITER = 0.1, 20
+_FLAT = 0.3  # a deviation of the scores
 
 
 def choose_penalty(
     problem: Problem, mean: Floats, factor: Floats
 ) -> tuple[float, float | None, Floats | None]:
     """Give the best penalty, its held-out loss, and parameters that suit it."""
-    folds, n_held_out = [], 0
-    for train, test in problem.splits([1 / _N_FOLDS] * _N_FOLDS, seed=0):
+    folds: list[_Fold] = []
+    for train, test in problem.splits(_SHARES, seed=0):
         folds.append(_Fold(train, test, mean, factor))
-        n_held_out += len(test)
-        if n_held_out >= _ENOUGH_HELD_OUT:
+        sizes = [len(fold.test) for fold in folds]
+        if sum(sizes) >= _ENOUGH_HELD_OUT or len(folds) == _MOST_FOLDS:
             break
     if not folds:
         return 1 / len(problem), None, None
 
-    sizes = [len(fold.test) for fold in folds]
+    penalties = _PENALTIES * problem.null_loss
     losses: list[float] = []
     solutions = []
-    for l2 in _PENALTIES:
-        losses.append(np.average([fold.advance(l2) for fold in folds], weights=sizes))
+    for l2 in penalties:
+        first = folds[0].loss.at(l2, _WIDTH)
+        found = [folds[0].advance(first, None)]
+        # The folds share most of their rows, and so their curvature.
+        found += [fold.advance(fold.loss.at(l2, _WIDTH), first) for fold in folds[1:]]
+        loss = float(np.dot(found, sizes) / sum(sizes))
+        is_better = loss < 0.999 * min(losses, default=inf)
+        losses.append(inf if np.isnan(loss) else loss)
         solutions.append(folds[0].parameters)
-        # A strong penalty can flatten the model altogether, so a level start is no
-        # reason to stop.
-        if l2 < 1e-3 and min(losses[-2:]) > 0.999 * min(losses[:-2]):
+        # A strong penalty can flatten the model, so a level start is no reason to stop.
+        if not (is_better or any(fold.is_flat for fold in folds)):
             break
-    best = int(np.nanargmin(losses))
-    return float(_PENALTIES[best]), float(losses[best]), solutions[best]
+    best = int(np.argmin(losses))
+    l2 = penalties[best] * _RATIO ** -_vertex(losses, best)
+    return float(l2), losses[best], solutions[best]
+
+
+def _vertex(losses: list[float], best: int) -> float:
+    """Give how many steps past `best` a parabola through its neighbours is lowest."""
+    if not 0 < best < len(losses) - 1 or losses[best + 1] + losses[best - 1] == inf:
+        return 0.0
+    before, lowest, after = losses[best - 1 : best + 2]
+    return (before - after) / (2 * (before + after - 2 * lowest))
 
 
 class _Fold:
@@ -47,16 +66,17 @@ class _Fold:
     def __init__(
         self, train: Problem, test: Problem, mean: Floats, factor: Floats
     ) -> None:
-        self.loss = LinearLoss(train.compact(), mean, factor)
+        self.loss = LinearLoss(train.compact(), mean, factor, single=True)
         self.test = test.compact()
-        self.test_design = Design(self.test.items, mean, factor)
+        self.test_design = Design(self.test.items, mean, factor, single=True)
+        self.tol = train.tolerance
         self.parameters = self.start = self.loss.start()
+        self.is_flat = True
 
-    def advance(self, l2: float) -> float:
+    def advance(self, loss: LinearLoss, like: LinearLoss | None) -> float:
         """Solve under the next penalty, and give the held-out loss."""
-        loss = self.loss.at(l2, _WIDTH)
         # A model that the last penalty flattened may sit on a saddle or a plateau.
-        is_flat = np.linalg.norm(self.parameters[:-1]) < 0.3
-        start = self.start if is_flat else self.parameters
-        self.parameters = loss.solve(start, _TOL, _MAX_ITER).parameters
+        start = self.start if self.is_flat else self.parameters
+        self.parameters = loss.solve(start, self.tol, _MAX_ITER, like).parameters
+        self.is_flat = self.loss.design.scores(self.parameters).std() < _FLAT
         return self.test.validation_loss(self.test_design.scores(self.parameters))

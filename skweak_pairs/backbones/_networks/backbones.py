@@ -72,6 +72,9 @@ class MLP(Network):
         listed = sizes if hasattr(sizes, "__iter__") else [sizes]
         return [check_count(size, "hidden_layer_sizes") for size in listed]
 
+    def _first_width(self) -> int:
+        return [*self._widths(), 1][0]
+
     def _check_params(self) -> None:
         super()._check_params()
         self._widths()
@@ -95,7 +98,7 @@ class ResNet(Network):
     depth : {18, 34}, default=18
         Number of layers.
     batch_size : int, default=128
-        Pairs in a batch. Risks and their corrections are computed batch by batch.
+        Pairs in a batch, or items if they recur, as for :class:`MLP`.
 
     Examples
     --------
@@ -185,7 +188,7 @@ class TorchModule(Network):
     {'n_features': 16}
     """
 
-    _channels_first = False
+    _is_built_in = False
 
     def __init__(
         self,

@@ -3,15 +3,30 @@
 from abc import abstractmethod
 from copy import deepcopy
 from functools import partial
+from math import prod
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
-from ..._utils import Floats, check_choice, check_count, check_number, require
+from ..._utils import (
+    Floats,
+    check_choice,
+    check_count,
+    check_fits_in_memory,
+    check_number,
+    require,
+)
 from .._base import Backbone
 from .._problem import Problem
 from .._scaling import measure_channels, measure_columns
 from .settings import Settings
+
+_LONG_ODDS = 3  # a prior below 0.05
+# A weight has a gradient, Adam's two moments, an average, a best value and a copy.
+_WEIGHT_BYTES = 7 * 4
+_VALUE_BYTES = 8 + 4
+_MOST_FOR_SPARSE = 2**33
 
 
 class Network(Settings, Backbone):
@@ -33,12 +48,17 @@ class Network(Settings, Backbone):
         The held-out loss at `best_epoch_`.
     """
 
-    # Whether the module takes images as (channels, height, width), however they came.
-    _channels_first = True
+    # A built-in module takes images as (channels, height, width), however they came,
+    # and ends in a linear layer.
+    _is_built_in = True
 
     @abstractmethod
     def _build(self, shape: tuple[int, ...]) -> Any:
         """Make a new module for items of this shape."""
+
+    @property
+    def _standardises(self) -> bool:
+        return self.normalize
 
     def _check_params(self) -> None:
         require("torch", "torch")
@@ -62,13 +82,42 @@ class Network(Settings, Backbone):
         check_callbacks(self.callbacks)
         training_device(self.device)
 
+    def _first_width(self) -> int:
+        """Give the number of weights for each feature, if that is known."""
+        return 0
+
+    def _encode(self, items: Any, *, reset: bool) -> Any:
+        array = super()._encode(items, reset=reset)
+        if reset:
+            self._check_size(array)
+        return array
+
+    def _check_size(self, items: Any) -> None:
+        n_features = prod(items.shape[1:])
+        in_batch = min(2 * self.batch_size, items.shape[0])
+        n_bytes = n_features * (
+            _WEIGHT_BYTES * self._first_width() + _VALUE_BYTES * in_batch
+        )
+        what = f"Training a network on {n_features:,} features"
+        advice = (
+            "Use backbone='linear', keep fewer features, as with Pairwise("
+            "TruncatedSVD(300)), or lower batch_size and the first layer's width."
+        )
+        if sparse.issparse(items) and n_bytes > _MOST_FOR_SPARSE:
+            raise ValueError(
+                f"{what} would take about {n_bytes / 2**30:,.0f} GiB, and the limit "
+                f"for sparse items, which it makes dense, is {_MOST_FOR_SPARSE >> 30} "
+                f"GiB. {advice}"
+            )
+        check_fits_in_memory(n_bytes, what, advice)
+
     def _fit(self, problem: Problem, start: Any = None) -> Self:
         from .fitting import Trainer
         from .hardware import explaining_memory, training_device
         from .loader import ItemLoader
 
         items, device = problem.items, training_device(self.device)
-        build = partial(self._build, items.shape[1:])
+        build = partial(self._build_for, problem)
         if start:
             build = partial(deepcopy, start.module_)
         self._preparation = start._preparation if start else self._measure(problem)
@@ -79,13 +128,20 @@ class Network(Settings, Backbone):
         self.n_iter_ = len(self.history_)
         return self
 
+    def _build_for(self, problem: Problem) -> Any:
+        """Make a module. A built-in one starts at the odds of a rare class."""
+        module = self._build(problem.items.shape[1:])
+        if self._is_built_in and abs(problem.base_score) > _LONG_ODDS:
+            module[-1].bias.data.fill_(problem.base_score)
+        return module
+
     def _measure(self, problem: Problem) -> dict[str, Any]:
         """Find what to do to items before the module sees them."""
         items, mean, factor = problem.items, None, None
         if self.normalize:
             measure = measure_columns if items.ndim == 2 else measure_channels
             mean, factor = measure(items, problem.item_weights)
-        return {"mean": mean, "factor": factor, "channels_first": self._channels_first}
+        return {"mean": mean, "factor": factor, "channels_first": self._is_built_in}
 
     def _scores(self, items: Any) -> Floats:
         from .fitting import score_positions

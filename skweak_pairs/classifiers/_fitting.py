@@ -1,0 +1,69 @@
+"""Fitting a backbone, and looking at what it learnt."""
+
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from .._answers import AnswerKind
+from .._pairs import Rows
+from .._utils import Floats
+from ..backbones._base import Backbone, Diverged
+from ..backbones._problem import Problem
+from ..objectives import MatchingLoss, Objective
+
+# Enough pairs to fit a scale, an offset and a prior.
+PAIRS_TO_FIT_ON = 20_000
+_SOME_R2, _CLEARLY_WORSE = 0.02, 0.8
+
+
+class Fit(NamedTuple):
+    """A fitted backbone, its scores for some rows, and its R2 by the criterion."""
+
+    backbone: Backbone
+    scores: Floats
+    rows: Rows
+    r2: float
+
+
+def at_prior(problem: Problem, objective: Objective, prior: float) -> Problem:
+    """Give the problem under an objective, starting with every item at the prior."""
+    problem = problem.with_main(objective=objective)
+    return replace(problem, base_score=float(logit(prior)))
+
+
+def fit_backbone(
+    backbone: Backbone, problem: Problem, n_pairs: int = PAIRS_TO_FIT_ON
+) -> Fit:
+    """Fit a copy of the backbone, and score a sample of the rows."""
+    backbone = copy(backbone)._fit(problem)
+    rows, loss = problem.rows.sample(n_pairs), backbone.validation_loss_
+    scores = backbone._row_scores(problem.items, rows)
+    if not np.isfinite(scores).all():
+        raise Diverged(
+            "The fit diverged: some scores are NaN or infinite. Use correction='abs', "
+            "a penalty, or a lower learning rate."
+        )
+    loss = problem.criterion(scores, rows) if loss is None else loss
+    return Fit(backbone, scores, rows, 1 - loss)
+
+
+def match_without_prior(backbone: Backbone, kind: AnswerKind, matching: Problem) -> Fit:
+    """Match the confidences, starting from a rare class if the answers point to one.
+
+    From an even start, a model would leave the common class near one half, as moving
+    all its items together changes few answers.
+    """
+    fits = [
+        fit_backbone(backbone, at_prior(matching, MatchingLoss(kind.signal, p), p))
+        for p in kind.rare_priors(matching.rows)
+    ]
+    if len(fits) == 2:
+        worse, better = sorted(fits, key=lambda fit: fit.r2)
+        if better.r2 < _SOME_R2:  # too few answers tell: positives are the usual rarity
+            return fits[0]
+        # Ties that come from unsure raters instead suit both sides alike.
+        fits = [better] if worse.r2 < _CLEARLY_WORSE * better.r2 else []
+    return fits[0] if fits else fit_backbone(backbone, matching)
