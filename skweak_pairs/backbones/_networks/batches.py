@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,15 @@ from ..._pairs import Rows
 from .._problem import Problem, Term
 from .loader import ItemLoader
 
+# Fewer items would give BatchNorm too little to measure.
+_LEAST_ITEMS = 16
+_LEAST_STEPS = 16
+
 
 class Batch(NamedTuple):
     """What callbacks are shown of a step: `y` and `weights` are the main term's."""
 
-    items: Tensor  # each row's items in turn, for one forward pass
+    items: Tensor  # for one forward pass
     y: Tensor
     weights: Tensor
 
@@ -46,13 +51,73 @@ class ShuffledBatches:
             items = self._loader[torch.cat([rows.index.ravel() for rows in parts])]
             yield Batch(items, parts[0].y, parts[0].weights), parts
 
+    def lay_out(self, scores: Tensor, parts: tuple[Rows, ...]) -> list[Tensor]:
+        """Give each term's scores as its rows are, whose items came in turn."""
+        pieces = scores.split([rows.index.numel() for rows in parts])
+        return [p.view(r.index.shape) for p, r in zip(pieces, parts, strict=True)]
+
     def _shuffled(self, term: Term, edges: list[int]) -> Iterator[Rows]:
         rows = term.rows[np.resize(self._rng.permutation(len(term.rows)), edges[-1])]
-        tensor = partial(torch.tensor, dtype=torch.float32, device=self._loader.device)
-        placed = Rows(
-            self._loader.positions(rows.index),
-            tensor(rows.y),
-            tensor(rows.weights / term.rows.weights.mean()),
-            {name: tensor(values) for name, values in rows.columns.items()},
-        )
+        placed = _placed(rows, self._loader.positions(rows.index), term, self._loader)
         return (placed[start:end] for start, end in pairwise(edges))
+
+
+class ItemBatches:
+    """Steps that each draw some items, and take every pair among them.
+
+    An item is then scored once for many pairs. Each shuffle of the items is cut into
+    `n_groups` steps, and a pass has as many shuffles, so it meets a pair about once.
+    """
+
+    def __init__(self, problem: Problem, loader: ItemLoader, batch_size: int) -> None:
+        self._term, self._loader = problem.terms[0], loader
+        self._rng = np.random.default_rng(problem.seed)
+        self._items, places = np.unique(problem.rows.index, return_inverse=True)
+        self._index = places.reshape(problem.rows.index.shape)
+        # Each step should hold `batch_size` pairs or more, and about as many items.
+        n_by_pair = ceil(len(problem) / batch_size)
+        self.n_groups = min(ceil(len(self._items) / batch_size), int(n_by_pair**0.5))
+        self.n_shuffles = max(
+            self.n_groups, min(n_by_pair, _LEAST_STEPS) // self.n_groups
+        )
+        self._size = len(self._items) // self.n_groups
+        busiest = np.bincount(places.ravel()).max()
+        self.saves_work = (
+            len(problem.terms) == 1 < self._index.shape[1]
+            and _LEAST_ITEMS <= self._size <= 2 * batch_size
+            and len(problem) >= 2 * len(self._items)
+            # If one item is in most pairs, the steps without it would be empty.
+            and busiest <= len(problem) / self.n_groups
+        )
+
+    def __len__(self) -> int:
+        return self.n_shuffles * self.n_groups
+
+    def __iter__(self) -> Iterator[tuple[Batch, tuple[Rows, ...]]]:
+        for _ in range(self.n_shuffles):
+            order = self._rng.permutation(len(self._items))
+            groups, places = np.divmod(np.argsort(order)[self._index], self._size)
+            within = np.flatnonzero(groups[:, 0] == groups[:, 1])
+            within = within[np.argsort(groups[within, 0], kind="stable")]
+            edges = np.searchsorted(groups[within, 0], range(self.n_groups + 1))
+            index = torch.tensor(places[within], device=self._loader.device)
+            placed = _placed(self._term.rows[within], index, self._term, self._loader)
+            drawn = self._loader.positions(self._items[order]).split(self._size)
+            for items, (start, end) in zip(drawn, pairwise(edges), strict=False):
+                if len(rows := placed[start:end]):
+                    yield Batch(self._loader[items], rows.y, rows.weights), (rows,)
+
+    def lay_out(self, scores: Tensor, parts: tuple[Rows, ...]) -> list[Tensor]:
+        """Give the scores as the pairs are."""
+        return [scores[parts[0].index]]
+
+
+def _placed(rows: Rows, index: Tensor, term: Term, loader: ItemLoader) -> Rows:
+    """Put some of a term's rows on the device."""
+    tensor = partial(torch.tensor, dtype=torch.float32, device=loader.device)
+    return Rows(
+        index,
+        tensor(rows.y),
+        tensor(rows.weights / term.rows.weights.mean()),
+        {name: tensor(values) for name, values in rows.columns.items()},
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from torch import nn
 from ..._utils import Floats
 from .._problem import Problem
 from .averaging import MovingAverage
-from .batches import ShuffledBatches
+from .batches import ItemBatches, ShuffledBatches
 from .callbacks import KeepBest
 from .hardware import GENERATOR_LOCK, seeded, uses_bfloat16
 from .loader import ItemLoader
 from .net import PairNet, Plan, item_scores
 from .settings import Patience, Settings
+
+Batches = ShuffledBatches | ItemBatches
 
 _AVERAGE_DECAY = 0.999
 _FEW_PAIRS = 10_000
@@ -58,11 +61,11 @@ class Trainer:
             score_positions(
                 module, loader, problem.rows.index[:2].ravel(), settings.batch_size
             )
-        batches = ShuffledBatches(problem, loader, settings.batch_size)
+        batches = self._batches(problem)
 
         callbacks, best = clone(list(settings.callbacks or []), safe=False), None
         if held_out:
-            best = _stopping_rule(settings.patience, len(problem), len(batches))
+            best = _stopping_rule(settings.patience, len(problem), batches)
             callbacks.insert(0, best)
 
         net = PairNet(
@@ -97,6 +100,15 @@ class Trainer:
             plan.average.swap()
         return module, net.history, best
 
+    def _batches(self, problem: Problem) -> Batches:
+        settings = self.settings
+        # The papers batch by pair, and a callback may count on the number of steps.
+        if settings.early_stopping and not settings.callbacks:
+            by_item = ItemBatches(problem, self.loader, settings.batch_size)
+            if by_item.saves_work:
+                return by_item
+        return ShuffledBatches(problem, self.loader, settings.batch_size)
+
     def _validate(self, module: nn.Module, held_out: Problem) -> float:
         used = np.flatnonzero(held_out.item_weights)
         scores = np.zeros(held_out.items.shape[0])
@@ -106,11 +118,13 @@ class Trainer:
         return held_out.validation_loss(scores) if np.isfinite(scores).all() else np.nan
 
 
-def _stopping_rule(patience: Patience, n_rows: int, n_batches: int) -> KeepBest:
+def _stopping_rule(patience: Patience, n_rows: int, batches: Batches) -> KeepBest:
     if patience != "auto":
         return KeepBest(patience)
     # Wait longer on little data: its epochs are short, and its judgements noisy.
-    n_epochs = min(max(round(2000 / n_batches**1.5), 5), 30)
+    n_sweeps = batches.n_shuffles if isinstance(batches, ItemBatches) else 1
+    n_epochs = min(max(round(2000 / (len(batches) / n_sweeps) ** 1.5), 5), 30)
+    n_epochs = max(ceil(n_epochs / n_sweeps), 3)
     return KeepBest(n_epochs, _WORTH_LONG_EPOCHS if n_rows >= _FEW_PAIRS else 0.0)
 
 

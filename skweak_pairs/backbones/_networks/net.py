@@ -14,9 +14,10 @@ from torch import Tensor
 from tqdm.auto import tqdm
 
 from ..._pairs import Rows
+from .._base import Diverged
 from .._problem import Problem
 from .averaging import MovingAverage
-from .batches import Batch, ShuffledBatches
+from .batches import Batch, ItemBatches, ShuffledBatches
 
 
 def item_scores(module: Callable[[Tensor], Any], items: Tensor) -> Tensor:
@@ -37,7 +38,7 @@ class Plan:
     """What the loop needs beyond skorch's own parameters."""
 
     problem: Problem
-    batches: ShuffledBatches
+    batches: ShuffledBatches | ItemBatches
     forward: Callable[[Tensor], Tensor]  # the module, perhaps compiled
     bfloat16: bool
     teacher: MovingAverage | None
@@ -141,12 +142,11 @@ class PairNet(NeuralNet):
         device = batch.items.device.type
         with torch.autocast(device, torch.bfloat16, enabled=self.plan.bfloat16):
             scores = item_scores(module, batch.items)
-        pieces = scores.split([rows.index.numel() for rows in parts])
-        return [p.view(r.index.shape) for p, r in zip(pieces, parts, strict=True)]
+        return self.plan.batches.lay_out(scores, parts)
 
     def _record(self, name: str, loss: float) -> None:
         if not isfinite(loss):
-            raise ValueError(
+            raise Diverged(
                 f"The fit diverged: {name} is {loss} in epoch {len(self.history)}. "
                 "Lower learning_rate, scale the items (normalize=True), or use "
                 "correction='abs'."

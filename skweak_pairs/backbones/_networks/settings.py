@@ -14,7 +14,9 @@ class Settings:
     max_epochs : int, default=200
         Most passes over the pairs.
     batch_size : int, default=256
-        Pairs in a batch. Risks and their corrections are computed batch by batch.
+        Pairs in a batch. Risks and their corrections are computed batch by batch. If
+        each item is in many pairs, a batch is instead about this many items with all
+        the pairs among them, unless `early_stopping` is off or there are `callbacks`.
     learning_rate : float, default=1e-3
         Adam's step size.
     weight_decay : float, default=1e-5
@@ -27,8 +29,9 @@ class Settings:
         Share of the pairs to hold out (of the items, if most pairs are linked).
     patience : "auto" or int, default="auto"
         Epochs without a clear improvement before stopping. "auto" falls from 30, for up
-        to 16 batches an epoch, to 5, for over 50. An improvement is clear if it is 0.5%
-        of the held-out loss; with "auto" and 10,000 training pairs, also 0.003 or more.
+        to 16 batches an epoch, to 5, for over 50. With batches of items it waits
+        that many passes over the items. An improvement is clear if it is 0.5% of the
+        held-out loss; with "auto" and 10,000 training pairs, also 0.003 or more.
     refit : "auto" or bool, default="auto"
         After early stopping, train again on all the pairs for `best_epoch_` epochs.
         "auto" does so for confidence matching on fewer than 10,000 pairs, where those
