@@ -1,11 +1,12 @@
 """Print the speed and memory figures. Run it on an otherwise idle machine."""
 
 import argparse
+import warnings
 
 from benchmarks.report import print_environment
-from benchmarks.speed import linear
+from benchmarks.speed import linear, shapes
 
-PARTS = ("linear", "shared", "mlp", "cuda")
+PARTS = ("shapes", "trees", "tables", "linear", "shared", "recurring", "mlp", "cuda")
 
 
 def main() -> None:
@@ -17,14 +18,19 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
 
+    warnings.simplefilter("ignore")
     print_environment()
+    if "shapes" in options.only:
+        shapes.usual_shapes(options.folder, options.repeats)
     if "linear" in options.only:
         linear.against_labels(1_000_000, options.repeats)
     if "shared" in options.only:
         linear.shared_items(10_000_000, options.repeats)
-    if {"mlp", "cuda"} & set(options.only):
+    if {"recurring", "mlp", "cuda"} & set(options.only):
         from benchmarks.speed import networks
 
+        if "recurring" in options.only:
+            networks.recurring_items(options.folder, options.repeats)
         if "mlp" in options.only:
             networks.fashion(options.folder, options.repeats)
         if "cuda" in options.only:

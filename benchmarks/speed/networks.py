@@ -1,7 +1,9 @@
 """Networks beside the plain loop."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +11,15 @@ import torch
 from sklearn.base import clone
 
 from benchmarks.report import print_figure
+from benchmarks.speed.linear import confidences
 from benchmarks.speed.plain_loop import PlainLoop, perceptron
+from benchmarks.speed.shapes import METHODS
+from benchmarks.speed.timing import cpu_seconds
 from benchmarks.trials import Trial, draw
 from skweak_pairs import (
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
+    Pairs,
     SupervisedClassifier,
 )
 from skweak_pairs.backbones import MLP, ResNet
@@ -87,6 +93,32 @@ def fashion(folder: str, repeats: int, epochs: int = 10) -> None:
     sooner = 200 * plain / epochs / seconds
     print_figure("Default matching: times sooner than 200 plain epochs", sooner, low=15)
     print_figure("Default matching: accuracy", accuracy, low=0.967)
+
+
+def recurring_items(folder: str, repeats: int, n_pairs: int = 20_000) -> None:
+    """Time default fits on many pairs of 1,000 images beside one on their labels."""
+    trial = draw(folder, "fashion_mnist", "mlp", 0, 500, 0.3)
+    index = np.random.default_rng(0).integers(1000, size=(n_pairs, 2))
+    pairs, answers = Pairs(trial.items, index), confidences(trial.posteriors[index])
+    models = {"labels": (SupervisedClassifier, trial.items, trial.labels)} | {
+        name: (method, pairs, answers[signal])
+        for name, (method, signal) in METHODS.items()
+    }
+    fitted = defaultdict(list)
+
+    def fit(name: str) -> None:
+        method, X, y = models[name]
+        model = method(backbone=MLP(device="cpu"), random_state=len(fitted[name]))
+        fitted[name].append(model.fit(X, y))
+
+    seconds = cpu_seconds({name: partial(fit, name) for name in models}, repeats)
+    print_figure("1,000 images, labels: seconds", seconds["labels"])
+    for name, runs in fitted.items():
+        if name != "labels":
+            ratio, most = seconds[name] / seconds["labels"], 2 + (name != "Matching")
+            print_figure(f"1,000 images, {name}: time ratio", ratio, high=most)
+        accuracy = np.mean([trial.accuracy(model) for model in runs])
+        print_figure(f"1,000 images, {name}: accuracy", accuracy)
 
 
 def cifar(folder: str, repeats: int, epochs: int = 10) -> None:
