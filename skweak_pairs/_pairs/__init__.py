@@ -1,5 +1,6 @@
 """Pairs and their items: holding, joining, comparing and splitting them."""
 
+from .bulk import numbers_in, read_distinct
 from .cells import normal_form, quote, read_cells
 from .columns import as_matrix, column_ends, name_columns, occupied, unlinked_columns
 from .folds import assign_folds, split_off

@@ -17,8 +17,19 @@ _TYPOGRAPHY = str.maketrans(
 
 def read_cells(column: Any, name: str) -> list[Any]:
     """List a column's values in row order, texts stripped and blanks as None."""
+    cells = list_cells(column, name)
+    types = set(map(type, cells))
+    if types == {int}:
+        return cells
+    if types == {str} and _is_composed("".join(cells)):
+        return [text or None for text in map(str.strip, cells)]
+    return [_clean(cell) for cell in cells]
+
+
+def list_cells(column: Any, name: str) -> list[Any]:
+    """List a column's values in row order, as they are."""
     if hasattr(column, "to_list"):
-        return [_clean(cell) for cell in column.to_list()]
+        return column.to_list()
     masked = np.ma.isMaskedArray(column)
     cells = column if masked else np.asarray(column, dtype=object)
     if cells.ndim != 1 and cells.shape[1:] != (1,):
@@ -26,7 +37,12 @@ def read_cells(column: Any, name: str) -> list[Any]:
             f"{name} must be one column, of shape (n,); got shape {cells.shape}. Give "
             "each judgement a row of its own, as DataFrame.melt does."
         )
-    return [_clean(cell) for cell in cells.ravel().tolist()]
+    return cells.ravel().tolist()
+
+
+def _is_composed(text: str) -> bool:
+    """Whether `_clean` would do no more than strip any part of `text`."""
+    return unicodedata.is_normalized("NFC", text) and "\N{NO-BREAK SPACE}" not in text
 
 
 def _clean(cell: Any) -> Any:

@@ -10,9 +10,7 @@ from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_serie
 from .._utils import Positions, warn
 from .cells import normal_form, quote, read_cells
 from .items import is_frame
-
-# From here on, neighbouring integers are the same float.
-_LARGEST_EXACT_FLOAT = 2.0**53
+from .lookup import LARGEST_EXACT_FLOAT, look_up_at_once
 
 
 def join_by_id(
@@ -31,14 +29,19 @@ def join_by_id(
     }
     features, ids = _split_off_ids(items, id)
     where = "the index of items" if id is None else f"column {id!r} of items"
-    positions = _positions(ids, where)
+    index = look_up_at_once(ids, list(sides.values()))
+    positions = _positions(read_cells(ids, "items"), where) if index is None else {}
     if id is None:
-        _warn_of_unused_id_column(items, ids)
-    index = [_look_up(cells, name, positions, where) for name, cells in sides.items()]
-    return features, np.column_stack(index)
+        _warn_of_unused_id_column(items)
+    if index is None:
+        # Going cell by cell takes ids of any type, and says what is wrong with them.
+        index = np.column_stack(
+            [_look_up(side, name, positions, where) for name, side in sides.items()]
+        )
+    return features, index
 
 
-def _column(frame: Any, name: Hashable, table: str) -> list[Any]:
+def _column(frame: Any, name: Hashable, table: str) -> Any:
     columns = list(frame.columns)
     if columns.count(name) > 1:
         raise ValueError(f"{table} has several columns named {name!r}; keep one.")
@@ -48,10 +51,10 @@ def _column(frame: Any, name: Hashable, table: str) -> list[Any]:
             "not the file's header, check the separator, spaces after it and lines "
             "above the header (sep=, skipinitialspace=, skiprows= in pandas.read_csv)."
         )
-    return read_cells(frame[name], table)
+    return frame[name]
 
 
-def _split_off_ids(items: Any, id: Hashable | None) -> tuple[Any, list[Any]]:
+def _split_off_ids(items: Any, id: Hashable | None) -> tuple[Any, Any]:
     from_pandas = is_pandas_like_dataframe(items) or is_pandas_like_series(items)
     if not (from_pandas or is_frame(items)):
         raise TypeError(
@@ -61,7 +64,7 @@ def _split_off_ids(items: Any, id: Hashable | None) -> tuple[Any, list[Any]]:
         )
     columns = list(items.columns) if is_frame(items) else []
     if from_pandas and id not in columns and id in (None, items.index.name):
-        return items, read_cells(items.index, "items")
+        return items, items.index
     if id is None:
         raise ValueError(
             "A polars DataFrame has no index: name its column of ids with id=."
@@ -89,9 +92,9 @@ def _positions(ids: list[Any], where: str) -> dict[Any, int]:
 
 
 def _look_up(
-    cells: list[Any], name: Hashable, positions: dict[Any, int], where: str
+    side: Any, name: Hashable, positions: dict[Any, int], where: str
 ) -> Positions:
-    column = f"column {name!r} of comparisons"
+    cells, column = read_cells(side, "comparisons"), f"column {name!r} of comparisons"
     if None in cells:
         raise ValueError(
             f"{cells.count(None)} id(s) are missing from {column}, the first at "
@@ -132,14 +135,14 @@ def _explain_unknown(
 
 def _refuse_rounded_ids(cells: list[Any], where: str) -> None:
     for cell in cells:
-        if isinstance(cell, float) and abs(cell) >= _LARGEST_EXACT_FLOAT:
+        if isinstance(cell, float) and abs(cell) >= LARGEST_EXACT_FLOAT:
             raise ValueError(
                 f"The id {cell!r} in {where} was read as a float and may have lost "
                 "digits. Read the ids as text (dtype= in pandas.read_csv)."
             )
 
 
-def _warn_of_unused_id_column(items: Any, ids: list[Any]) -> None:
+def _warn_of_unused_id_column(items: Any) -> None:
     """Row numbers pass for ids, so a forgotten `id=` would pair the wrong rows."""
     if not is_frame(items) or items.index.name is not None:
         return
@@ -147,6 +150,7 @@ def _warn_of_unused_id_column(items: Any, ids: list[Any]) -> None:
         words = str(name).casefold().replace("_", " ").split()
         if words[-1:] == ["id"] and items[name].is_unique:
             cells = read_cells(items[name], "items")
+            ids = read_cells(items.index, "items")
             if cells != ids and not set(cells).isdisjoint(ids):
                 warn(
                     "Ids are looked up in the index of items, which differs from its "

@@ -1,6 +1,5 @@
 """Turning people's ratings of pairs into confidences."""
 
-from collections import defaultdict
 from typing import Any, Self
 
 import numpy as np
@@ -8,12 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._pairs import normal_form, quote, read_cells
+from .._pairs import quote
 from .._utils import Floats, check_choice, warn
 from ..exceptions import ConfidenceScaleWarning
+from ._raters import Ratings, group_by_rater
 from ._scales import place_on_scale, read_numbers, read_scale
-
-Groups = dict[Any, list[int]]
 
 
 class RatingScaler(BaseEstimator):
@@ -70,31 +68,36 @@ class RatingScaler(BaseEstimator):
         -------
         self
         """
+        self._fit(ratings, raters)
+        return self
+
+    def _fit(self, ratings: ArrayLike, raters: ArrayLike | None) -> Ratings | None:
+        """Fit, and give the ratings if that took reading them."""
         check_choice(self.signal, "signal", ["difference", "similarity"])
         self.range_: tuple[float, float] | None
         self.rater_ranges_: dict[Any, tuple[float, float]]
         if self.scale is not None:
             read_scale(self.scale)
             self.range_, self.rater_ranges_ = None, {}
-            return self
+            return None
 
-        numbers = read_numbers(read_cells(ratings, "ratings"))
-        groups = _group_by_rater(numbers, raters)
-        given = numbers[~np.isnan(numbers)]
-        if not len(given) or given.min() == given.max():
+        given = group_by_rater(read_numbers(ratings), raters)
+        low, high = given.ends() if len(given.answers) else (np.zeros(1), np.zeros(1))
+        if low.min() == high.max():
             raise ValueError(
                 "The ratings hold fewer than two distinct answers, so their range is "
                 "unknown. Give it as scale=(low, high)."
             )
         if self.signal == "difference":
-            _warn_if_lopsided(numbers, groups)
-        self.range_ = _ends(given)
+            _warn_if_lopsided(given, low, high)
+        self.range_ = float(low.min()), float(high.max())
+        ranges = zip(given.names, low.tolist(), high.tolist(), strict=True)
         self.rater_ranges_ = {
-            rater: _ends(numbers[rows])
-            for rater, rows in groups.items()
-            if rater is not None and np.ptp(numbers[rows]) > 0
+            rater: (lowest, highest)
+            for rater, lowest, highest in ranges
+            if rater is not None and lowest < highest
         }
-        return self
+        return given
 
     def transform(self, ratings: ArrayLike, raters: ArrayLike | None = None) -> Floats:
         """Give the confidence for each rating.
@@ -113,12 +116,13 @@ class RatingScaler(BaseEstimator):
             A rating beyond the range that `fit` found is clipped to it.
         """
         check_is_fitted(self, "range_")
-        cells = read_cells(ratings, "ratings")
         if self.range_ is None:
-            places = place_on_scale(cells, self.scale)
-        else:
-            places = self._place_in_ranges(read_numbers(cells), raters, self.range_)
-        return 2 * places - 1 if self.signal == "difference" else places
+            return self._confidences(place_on_scale(ratings, self.scale))
+        numbers = read_numbers(ratings)
+        if raters is None and self.rater_ranges_:
+            raise ValueError("fit found a range for each rater: pass raters here too.")
+        places = self._place_in_ranges(group_by_rater(numbers, raters), self.range_)
+        return self._confidences(places.clip(0, 1, out=places))
 
     def fit_transform(
         self, ratings: ArrayLike, raters: ArrayLike | None = None
@@ -137,16 +141,14 @@ class RatingScaler(BaseEstimator):
         ndarray of shape (n,)
             As :meth:`transform` gives.
         """
-        return self.fit(ratings, raters).transform(ratings, raters)
+        given = self._fit(ratings, raters)
+        if given is None or self.range_ is None:
+            return self.transform(ratings, raters)
+        return self._confidences(self._place_in_ranges(given, self.range_))
 
-    def _place_in_ranges(
-        self, numbers: Floats, raters: ArrayLike | None, overall: tuple[float, float]
-    ) -> Floats:
-        if raters is None and self.rater_ranges_:
-            raise ValueError("fit found a range for each rater: pass raters here too.")
-        groups = _group_by_rater(numbers, raters)
-        unknown = [rater for rater in groups if rater not in self.rater_ranges_]
-        if raters is not None and unknown:
+    def _place_in_ranges(self, given: Ratings, overall: tuple[float, float]) -> Floats:
+        unknown = [rater for rater in given.names if rater not in self.rater_ranges_]
+        if given.codes is not None and unknown:
             warn(
                 f"fit saw fewer than two distinct answers from rater(s) "
                 f"{quote(unknown)}, so the range of all ratings, {overall[0]:g} to "
@@ -154,58 +156,41 @@ class RatingScaler(BaseEstimator):
                 "scale, give it as scale=(low, high).",
                 ConfidenceScaleWarning,
             )
-        places = np.full(len(numbers), np.nan)
-        for rater, rows in groups.items():
-            low, high = self.rater_ranges_.get(rater, overall)
-            places[rows] = (numbers[rows] - low) / (high - low)
-        return places.clip(0, 1)
+        ranges = [self.rater_ranges_.get(rater, overall) for rater in given.names]
+        low, high = np.reshape(ranges, (-1, 2)).T
+        places = given.answers - given.spread(low)
+        places /= given.spread(high - low)
+        if len(places) == len(given.answered):
+            return places
+        with_blanks = np.full(len(given.answered), np.nan)
+        with_blanks[given.answered] = places
+        return with_blanks
+
+    def _confidences(self, places: Floats) -> Floats:
+        """Turn places between 0 and 1 into confidences, in the same array."""
+        if self.signal == "difference":
+            places *= 2
+            places -= 1
+        return places
 
 
-def _ends(numbers: Floats) -> tuple[float, float]:
-    return float(numbers.min()), float(numbers.max())
-
-
-def _group_by_rater(numbers: Floats, raters: ArrayLike | None) -> Groups:
-    """List the answered rows of each rater, or of None if no raters are given."""
-    names = [None] * len(numbers) if raters is None else read_cells(raters, "raters")
-    if len(names) != len(numbers):
-        raise ValueError(
-            f"raters must name one rater for each rating; got {len(names)} for "
-            f"{len(numbers)} ratings."
-        )
-    groups: Groups = defaultdict(list)
-    for row in np.flatnonzero(~np.isnan(numbers)).tolist():
-        groups[names[row]].append(row)
-    if raters is not None and None in groups:
-        raise ValueError(
-            f"{len(groups[None])} rating(s) have no rater, the first at position "
-            f"{groups[None][0]}. Fill in the rater or drop those rows."
-        )
-    spellings: dict[Any, Any] = {}
-    for name in groups:
-        other = spellings.setdefault(normal_form(name), name)
-        if other != name:
-            raise ValueError(
-                f"Raters {other!r} and {name!r} may be one person. Spell them alike "
-                "if so, and otherwise give them names that differ by more."
-            )
-    return groups
-
-
-def _warn_if_lopsided(numbers: Floats, groups: Groups) -> None:
+def _warn_if_lopsided(given: Ratings, low: Floats, high: Floats) -> None:
     """Pairs in random order favour neither side, so answers centre on a tie."""
-    for rater, rows in groups.items():
-        answers = numbers[rows]
-        low, high = _ends(answers)
-        middle = (low + high) / 2
-        chance = 4 * answers.std() / np.sqrt(len(answers))
-        if abs(answers.mean() - middle) > max(chance, (high - low) / 10) and low < high:
-            whose = "The ratings" if rater is None else f"The ratings of {rater!r}"
-            warn(
-                f"{whose} run from {low:g} to {high:g} but average "
-                f"{answers.mean():.3g}, so {middle:g} may not mean a tie. This happens "
-                "when the winner is kept in one column, or a code such as 99 marks no "
-                "answer. Give scale=(low, high).",
-                ConfidenceScaleWarning,
-            )
-            return
+    counts = given.counts()
+    mean, middle = given.sums(given.answers) / counts, (low + high) / 2
+    lopsided = (abs(mean - middle) > (high - low) / 10) & (low < high)
+    if lopsided.any():
+        squares = given.sums((given.answers - given.spread(mean)) ** 2)
+        standard_error = np.sqrt(squares) / counts
+        lopsided &= abs(mean - middle) > 4 * standard_error
+    if lopsided.any():
+        first = lopsided.argmax()
+        rater = given.names[first]
+        whose = "The ratings" if rater is None else f"The ratings of {rater!r}"
+        warn(
+            f"{whose} run from {low[first]:g} to {high[first]:g} but average "
+            f"{mean[first]:.3g}, so {middle[first]:g} may not mean a tie. This happens "
+            "when the winner is kept in one column, or a code such as 99 marks no "
+            "answer. Give scale=(low, high).",
+            ConfidenceScaleWarning,
+        )
