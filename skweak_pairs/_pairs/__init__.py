@@ -3,6 +3,7 @@
 from .bulk import numbers_in, read_distinct
 from .cells import normal_form, quote, read_cells
 from .columns import as_matrix, column_ends, name_columns, occupied, unlinked_columns
+from .fingerprint import fingerprint
 from .folds import assign_folds, split_off
 from .frames import (
     column_as_floats,

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from .._answers import Difference, Similarity, split_labels
 from .._pairs import Pairs, as_pairs, holds_pairs, item_rank, used_items
 from .._utils import Floats, Seed, check_number, check_prior, make_rng
-from ._seeding import seeded_clone
+from ._seeding import rng_for, seeded_clone
 from ._teacher import default_teacher
 
 
@@ -35,7 +35,9 @@ class TeacherSignal(BaseEstimator):
         The `prior` given to :func:`sample_pairs`. Posteriors depend on the share of
         positives, so the teacher's are shifted from ``teacher_prior_`` to it.
     random_state : int, Generator or RandomState, optional
-        Seeds the noise, and a teacher whose own ``random_state`` is None.
+        Seeds the noise, and a teacher whose own ``random_state`` is None. With an
+        integer, the same pairs in the same order get the same noise again, and any
+        others get new noise. A generator gives new noise at each call.
 
     Attributes
     ----------
@@ -156,6 +158,12 @@ class TeacherSignal(BaseEstimator):
         noisy[rows] += rng.normal(0, noise, (len(rows), *values.shape[1:]))
         return noisy
 
+    def _noise_rng(self, X: Any) -> np.random.Generator:
+        # Without noise, it is not worth reading the items again.
+        if not all(self._check_noise()):
+            return make_rng(self.random_state)
+        return rng_for(as_pairs(X), self.random_state)
+
     def _differences(self, posteriors: Floats, rng: np.random.Generator) -> Floats:
         return Difference().implied(*self._add_noise(posteriors, rng).T)
 
@@ -225,7 +233,7 @@ class ConfidenceDifference(TeacherSignal):
             In [-1, 1] before noise; positive where the second item is more likely
             positive.
         """
-        return self._differences(self._posteriors(X), make_rng(self.random_state))
+        return self._differences(self._posteriors(X), self._noise_rng(X))
 
 
 class SimilarityConfidence(TeacherSignal):
@@ -262,4 +270,4 @@ class SimilarityConfidence(TeacherSignal):
         ndarray of shape (n_pairs,)
             In [0, 1].
         """
-        return self._similarities(self._posteriors(X), make_rng(self.random_state))
+        return self._similarities(self._posteriors(X), self._noise_rng(X))

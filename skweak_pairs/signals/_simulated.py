@@ -23,7 +23,7 @@ from .._utils import Seed, check_prior, final_step, make_rng, warn
 from ..exceptions import PriorWarning
 from ._confidence import ConfidenceDifference, SimilarityConfidence, TeacherSignal
 from ._sampling import sample_pairs
-from ._seeding import draw_seed, seeded_clone
+from ._seeding import GENERATORS, draw_seed, rng_for, seeded_clone
 
 _SIGNALS_FOR = {
     "difference": (ConfidenceDifference,),
@@ -154,6 +154,9 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if signal.random_state is None:
             signal.set_params(random_state=draw_seed(signal_rng))
         signal.fit(X, labels)
+        if isinstance(signal.random_state, GENERATORS):
+            # Each fit has a new copy of the generator, and would repeat its noise.
+            signal.set_params(random_state=draw_seed(make_rng(signal.random_state)))
 
         classifier = seeded_clone(self.classifier, classifier_rng)
         pairs = sample_pairs(
@@ -269,18 +272,18 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
 
 def _orders(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
-    posteriors, rng = signal._posteriors(pairs), make_rng(signal.random_state)
+    posteriors, rng = signal._posteriors(pairs), signal._noise_rng(pairs)
     clean = Difference().implied(*posteriors.T)
     return np.where(clean * signal._differences(posteriors, rng) < 0, -1, 1)
 
 
 def _same_classes(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
-    posteriors, rng = signal._posteriors(pairs), make_rng(signal.random_state)
+    posteriors, rng = signal._posteriors(pairs), rng_for(pairs, signal.random_state)
     return rng.binomial(1, signal._similarities(posteriors, rng))
 
 
 def _both(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
-    posteriors, rng = signal._posteriors(pairs), make_rng(signal.random_state)
+    posteriors, rng = signal._posteriors(pairs), signal._noise_rng(pairs)
     similarities = signal._similarities(posteriors, rng)
     return np.column_stack([similarities, signal._differences(posteriors, rng)])
 
