@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
 from ._pairs import assign_folds, distinct_index, split_off
-from ._utils import Positions, Seed, check_count, make_rng
+from ._utils import Positions, Seed, check_count, check_fits_in_memory, make_rng
 
 __all__ = ["ItemDisjointKFold"]
 
@@ -27,7 +27,8 @@ class ItemDisjointKFold(BaseCrossValidator):
     n_splits : int, default=5
         Number of folds, at least 2.
     random_state : int, RandomState or Generator, optional
-        Seeds the dealing. None gives the same folds every time.
+        Seeds the dealing. None or an integer gives the same folds every time, which
+        the halving searches need.
 
     Examples
     --------
@@ -42,6 +43,15 @@ class ItemDisjointKFold(BaseCrossValidator):
         check_count(n_splits, "n_splits", 2)
         self.n_splits = n_splits
         self.random_state = random_state
+
+    def __getattr__(self, name: str) -> Any:
+        # The halving searches take an unseeded splitter to vary between calls, unless
+        # its `shuffle` is false. That is for them to read, and is no setting.
+        if name == "shuffle":
+            return self.random_state is not None
+        raise AttributeError(
+            f"{type(self).__name__!r} object has no attribute {name!r}"
+        )
 
     def split(
         self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None
@@ -65,6 +75,11 @@ class ItemDisjointKFold(BaseCrossValidator):
             raise ValueError(
                 f"Cannot make n_splits={self.n_splits} folds of {len(index)} pairs."
             )
+        check_fits_in_memory(
+            self.n_splits * index[:, 0].nbytes,
+            f"Making n_splits={self.n_splits:,} splits of {len(index):,} pairs",
+            "Each split lists nearly all the pairs, so lower n_splits.",
+        )
         rng = make_rng(0 if self.random_state is None else self.random_state)
         folds = assign_folds(index, [1 / self.n_splits] * self.n_splits, rng)
         splits = [split_off(folds, fold) for fold in range(self.n_splits)]

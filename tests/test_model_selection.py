@@ -1,8 +1,22 @@
+import pickle
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.model_selection import KFold, cross_val_score
+from scipy.special import expit
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.model_selection import (
+    HalvingGridSearchCV,
+    HalvingRandomSearchCV,
+    KFold,
+    cross_val_score,
+    cross_validate,
+    learning_curve,
+    permutation_test_score,
+    validation_curve,
+)
 from synthetic import difference, make_model
 
 from skweak_pairs import Pairs
@@ -108,3 +122,45 @@ def test_impossible_splits_say_why(X, message):
 def test_one_fold_is_refused():
     with pytest.raises(ValueError, match="n_splits"):
         ItemDisjointKFold(1)
+
+
+@pytest.fixture(params=["Pairs", "array"])
+def judged(request):
+    pairs = linked(2000, 300)
+    c = difference(expit(4 * pairs.items[pairs.index, 0]))
+    return pairs if request.param == "Pairs" else pairs.items[pairs.index], c
+
+
+@pytest.mark.filterwarnings("ignore::skweak_pairs.exceptions.ConfidenceScaleWarning")
+@pytest.mark.parametrize(
+    "search", [HalvingGridSearchCV, partial(HalvingRandomSearchCV, n_candidates=2)]
+)
+@pytest.mark.parametrize("seed", [None, 1])
+def test_the_halving_searches_take_it(search, seed, judged):
+    cv = pickle.loads(pickle.dumps(ItemDisjointKFold(3, random_state=seed)))
+    grid = {"prior": [0.4, 0.5]}
+    found = search(make_model(), grid, cv=cv, factor=2, min_resources=150).fit(*judged)
+    assert found.n_iterations_ == 2
+    assert np.isfinite(found.cv_results_["mean_test_score"]).all()
+
+
+def test_the_halving_searches_refuse_folds_that_vary(judged):
+    cv = ItemDisjointKFold(3, random_state=np.random.default_rng(0))
+    search = HalvingGridSearchCV(make_model(), {}, cv=cv, min_resources=150)
+    with pytest.raises(ValueError, match="consistent folds"):
+        search.fit(*judged)
+
+
+@pytest.mark.filterwarnings("ignore::skweak_pairs.exceptions.WeakFitWarning")
+def test_the_other_users_of_a_splitter_take_it(judged):
+    model, cv = make_model(prior=0.5), ItemDisjointKFold(2)
+    scores = cross_validate(model, *judged, cv=cv)["test_score"]
+    whole = learning_curve(model, *judged, cv=cv, train_sizes=[0.5, 1.0])[2][-1]
+    curve = validation_curve(
+        model, *judged, cv=cv, param_name="prior", param_range=[0.5]
+    )
+    real, shuffled, _ = permutation_test_score(model, *judged, cv=cv, n_permutations=2)
+    assert whole == pytest.approx(scores, abs=0.01)
+    assert curve[1][0] == pytest.approx(scores)
+    assert real == pytest.approx(scores.mean())
+    assert real > shuffled.max()
