@@ -9,7 +9,15 @@ from scipy.special import expit, logit
 from scipy.stats import multivariate_normal
 from sklearn.utils import Bunch, check_array
 
-from .._utils import Floats, Seed, check_choice, check_count, check_prior, make_rng
+from .._utils import (
+    Floats,
+    Seed,
+    check_choice,
+    check_count,
+    check_fits_in_memory,
+    check_prior,
+    make_rng,
+)
 
 # The mean and covariance of the positive class, then of the negative class.
 _SETUPS: dict[str, tuple[Any, Any]] = {
@@ -19,6 +27,8 @@ _SETUPS: dict[str, tuple[Any, Any]] = {
     "D": (([0, 0], [[2, 0], [0, 2]]), ([4, 4], [[6, -5], [-5, 6]])),
     "figure2": (([-4, 0], [[2, 0], [0, 2]]), ([2, 2], [[3, 0], [0, 3]])),
 }
+# The memory that a draw takes at its peak.
+_BYTES_PER_ITEM = 54
 
 
 def make_gaussian_setup(
@@ -39,7 +49,8 @@ def make_gaussian_setup(
     name : {"A", "B", "C", "D", "figure2"}
         A setup of the paper's synthetic table, or that of its Figure 2.
     n_train, n_test : int, default=800 and 1600
-        The numbers of items.
+        The numbers of items. Drawing takes about 54 bytes for each, and more than
+        the machine's memory holds is an error.
     prior : float, default=0.625
         The share of positive items, met as nearly as whole counts allow.
     random_state : int, Generator, RandomState or None, default=None
@@ -64,6 +75,11 @@ def make_gaussian_setup(
     """
     check_choice(name, "name", _SETUPS)
     n_train, n_test = check_count(n_train, "n_train"), check_count(n_test, "n_test")
+    check_fits_in_memory(
+        _BYTES_PER_ITEM * (n_train + n_test),
+        f"Drawing n_train={n_train:,} and n_test={n_test:,} items",
+        "Ask for fewer, or draw several sets with different seeds.",
+    )
     prior = check_prior(prior)
     rng = make_rng(random_state)
     X_train, y_train = _draw(name, n_train, prior, rng)

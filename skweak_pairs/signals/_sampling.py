@@ -16,6 +16,7 @@ from .._utils import (
     Seed,
     check_choice,
     check_count,
+    check_fits_in_memory,
     check_prior,
     make_rng,
 )
@@ -28,6 +29,8 @@ _KEPT = {
     "dissimilar": [False, True, True, False],
     "pcomp": [True, False, True, True],
 }
+# The memory that a draw takes at its peak.
+_BYTES_PER_PAIR, _BYTES_PER_ITEM = 75, 17
 
 
 def sample_pairs(
@@ -51,7 +54,8 @@ def sample_pairs(
         for `prior`, and for any `kind` but "all".
     n_pairs : int, optional
         How many pairs. By default as many as use no item twice, or with `replace`
-        half the number of items.
+        half the number of items. Drawing takes about 75 bytes for each pair, and
+        more than the machine's memory holds is an error.
     prior : float, optional
         Share of positives in the population that the pairs come from, before `kind`
         discards any; by default that in `y`. Give the same `prior` to the signal.
@@ -94,6 +98,13 @@ def sample_pairs(
     if n_items < 2:
         raise ValueError(f"A pair takes two items, but X holds {n_items}.")
     wanted = None if n_pairs is None else check_count(n_pairs, "n_pairs")
+    # Without `replace`, more than the items can give gets its own message below.
+    size = wanted if wanted and (replace or wanted < n_items // 2) else n_items // 2
+    check_fits_in_memory(
+        _BYTES_PER_PAIR * size + _BYTES_PER_ITEM * n_items,
+        f"Drawing {size:,} pairs from {n_items:,} items",
+        "Lower n_pairs, or draw from a part of the items at a time.",
+    )
 
     if kind == "all" and prior is None:
         check_consistent_length(range(n_items), y)

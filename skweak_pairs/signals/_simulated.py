@@ -35,8 +35,8 @@ _SIGNALS_FOR = {
 class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Train a pair classifier on comparisons simulated from labelled items.
 
-    `fit` trains the signal's teacher, draws the kind of pairs that the classifier's
-    method assumes, and trains the classifier on those pairs alone. The result takes
+    `fit` draws the kind of pairs that the classifier's method assumes, trains the
+    signal's teacher, and trains the classifier on those pairs alone. The result takes
     items and labels like any classifier, so Pipelines, searches and
     ``cross_val_score`` run whole experiments.
 
@@ -150,15 +150,7 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
         # Separate streams: a search over one part leaves the others' draws alone.
         pair_rng, signal_rng, classifier_rng = make_rng(self.random_state).spawn(3)
-        signal = clone(self.signal).set_params(prior=prior)
-        if signal.random_state is None:
-            signal.set_params(random_state=draw_seed(signal_rng))
-        signal.fit(X, labels)
-        if isinstance(signal.random_state, GENERATORS):
-            # Each fit has a new copy of the generator, and would repeat its noise.
-            signal.set_params(random_state=draw_seed(make_rng(signal.random_state)))
-
-        classifier = seeded_clone(self.classifier, classifier_rng)
+        # Drawing comes first, so that too many pairs are refused before any training.
         pairs = sample_pairs(
             X,
             labels,
@@ -168,6 +160,15 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             kind=kind.sampling,
             random_state=pair_rng,
         )
+        signal = clone(self.signal).set_params(prior=prior)
+        if signal.random_state is None:
+            signal.set_params(random_state=draw_seed(signal_rng))
+        signal.fit(X, labels)
+        if isinstance(signal.random_state, GENERATORS):
+            # Each fit has a new copy of the generator, and would repeat its noise.
+            signal.set_params(random_state=draw_seed(make_rng(signal.random_state)))
+
+        classifier = seeded_clone(self.classifier, classifier_rng)
         confidences = _SIMULATIONS.get(type(kind), type(signal).transform)(
             signal, pairs
         )
