@@ -1,10 +1,18 @@
 """Running ordinary transformers on pairs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin, clone
+from sklearn.feature_extraction.text import (
+    CountVectorizer,
+    HashingVectorizer,
+    TfidfVectorizer,
+)
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,11 +23,16 @@ from ._pairs import (
     holds_pairs,
     is_frame,
     item_rank,
+    text_pairs_advice,
     used_items,
 )
 from ._utils import Positions
 
 __all__ = ["Pairwise"]
+
+# These read a frame's column names as its documents. A subclass may know better.
+_VECTORIZERS = (CountVectorizer, HashingVectorizer, TfidfVectorizer)
+_ONE_COLUMN = "A text vectorizer takes one column: pass frame['text'] as the items."
 
 
 class Pairwise(  # type: ignore[call-arg]
@@ -32,6 +45,9 @@ class Pairwise(  # type: ignore[call-arg]
 
     The transformer is fitted on the items that the pairs use, and on no others, so
     held-out items do not leak into it. It never sees the confidences.
+
+    A DataFrame is always single items, one in each row. If its two columns hold the
+    texts of each pair, pass ``frame.to_numpy()``.
 
     Parameters
     ----------
@@ -77,7 +93,8 @@ class Pairwise(  # type: ignore[call-arg]
         self
         """
         items, _ = _unpack(X, None)
-        self.transformer_ = clone(self.transformer).fit(items, None)
+        with _explaining_frames(self.transformer, X, items):
+            self.transformer_ = clone(self.transformer).fit(items, None)
         self._item_rank = item_rank(items)
         return self
 
@@ -98,10 +115,11 @@ class Pairwise(  # type: ignore[call-arg]
         """
         items, index = _unpack(X, None)
         transformer = clone(self.transformer)
-        if hasattr(transformer, "fit_transform"):
-            transformed = transformer.fit_transform(items, None)
-        else:
-            transformed = transformer.fit(items, None).transform(items)
+        with _explaining_frames(transformer, X, items):
+            if hasattr(transformer, "fit_transform"):
+                transformed = transformer.fit_transform(items, None)
+            else:
+                transformed = transformer.fit(items, None).transform(items)
         self.transformer_, self._item_rank = transformer, item_rank(items)
         return _repack(X, items, transformed, index)
 
@@ -121,7 +139,9 @@ class Pairwise(  # type: ignore[call-arg]
         """
         check_is_fitted(self, "transformer_")
         items, index = _unpack(X, self._item_rank)
-        return _repack(X, items, self.transformer_.transform(items), index)
+        with _explaining_frames(self.transformer_, X, items):
+            transformed = self.transformer_.transform(items)
+        return _repack(X, items, transformed, index)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Choose the container of the transformed items.
@@ -177,14 +197,33 @@ def _unpack(X: Any, rank: int | None) -> tuple[Any, Positions | None]:
     return used_items(pairs.items, pairs.index)
 
 
+@contextmanager
+def _explaining_frames(transformer: Any, X: Any, items: Any) -> Iterator[None]:
+    """Say what to do with a frame that was given in place of texts."""
+    while isinstance(transformer, Pipeline) and transformer.steps:
+        transformer = transformer.steps[0][1]
+    if is_frame(items) and type(transformer) in _VECTORIZERS:
+        raise ValueError(
+            f"{type(transformer).__name__} was given a whole frame. {_ONE_COLUMN}"
+            + text_pairs_advice(X)
+        )
+    try:
+        yield
+    except (AttributeError, TypeError, ValueError) as error:
+        # A wider table is far more likely to be items that fail for another reason.
+        if is_frame(X) and X.shape[1] == 2 and (advice := text_pairs_advice(X)):
+            raise ValueError(f"{error}\n{advice.strip()}") from error
+        raise
+
+
 def _repack(X: Any, items: Any, transformed: Any, index: NDArray | None) -> Any:
     # A text vectorizer reads a frame's column names as its documents.
     countable = index is not None or is_frame(items)
     if countable and count_items(transformed) != count_items(items):
         raise ValueError(
             f"The transformer gave {count_items(transformed)} rows for "
-            f"{count_items(items)} items; it must give one for each. A text "
-            "vectorizer takes one column: pass frame['text'] as the items."
+            f"{count_items(items)} items; it must give one for each. {_ONE_COLUMN}"
+            + text_pairs_advice(X)
         )
     if index is None:
         return transformed

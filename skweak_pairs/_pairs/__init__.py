@@ -14,5 +14,12 @@ from .frames import (
 )
 from .identity import identify
 from .items import as_array, blocks, count_items, is_frame, item_rank, slices
-from .pairs import Pairs, as_pairs, distinct_index, holds_pairs, used_items
+from .pairs import (
+    Pairs,
+    as_pairs,
+    distinct_index,
+    holds_pairs,
+    text_pairs_advice,
+    used_items,
+)
 from .rows import Rows, standard_form

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from .._utils import Positions
+from .cells import quote
 from .identity import identify
 from .items import as_array, count_items, is_frame, item_rank
 from .join import join_by_id
@@ -181,6 +182,28 @@ def holds_pairs(X: Any, rank: int | None = None) -> bool:
     return array.ndim > 2 or all(isinstance(item, str) for item in array[:1].flat)
 
 
+def text_pairs_advice(X: Any) -> str:
+    """Give a sentence to end a message with, if a frame's rows may be pairs of texts.
+
+    They may as well be items with two text fields, so only the user can say.
+    """
+    if not is_frame(X):
+        return ""
+    columns = zip(X.columns, np.asarray(X.head(100), dtype=object).T, strict=True)
+    texts = [name for name, cells in columns if any(isinstance(c, str) for c in cells)]
+    if len(texts) < 2:
+        return ""
+    if X.shape[1] == 2:
+        which, frame = f"columns {texts[0]!r} and {texts[1]!r}", "frame"
+    else:
+        which, frame = f"two of the columns {quote(texts)}", "frame[[first, second]]"
+    return (
+        f" A frame is read as one item in each row. If {which} hold the two texts of "
+        f"each pair, pass {frame}.to_numpy(), to a Pipeline that starts with a step "
+        "such as Pairwise(TfidfVectorizer()). If they hold ids, use Pairs.from_frame."
+    )
+
+
 def as_pairs(X: Any) -> Pairs:
     """Return `X` as `Pairs`, without copying a contiguous array."""
     if isinstance(X, Pairs):
@@ -190,7 +213,7 @@ def as_pairs(X: Any) -> Pairs:
         raise ValueError(
             f"Expected pairs, but X of shape {shape} looks like single items. Pass an "
             "array of shape (n_pairs, 2, n_features), such as np.stack([first, "
-            "second], axis=1), or Pairs(items, index)."
+            f"second], axis=1), or Pairs(items, index).{text_pairs_advice(X)}"
         )
     if item_rank(X) == 1:
         texts: dict[Hashable, int] = {}
