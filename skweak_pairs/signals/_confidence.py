@@ -1,14 +1,23 @@
 """Confidences of pairs, computed from a teacher's posteriors."""
 
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._answers import Difference, Similarity, split_labels
-from .._pairs import Pairs, as_pairs, holds_pairs, item_rank, used_items
+from .._pairs import (
+    Pairs,
+    as_pairs,
+    holds_pairs,
+    item_rank,
+    text_pairs_advice,
+    used_items,
+)
 from .._utils import Floats, Seed, check_number, check_prior, make_rng
 from ._seeding import rng_for, seeded_clone
 from ._teacher import default_teacher
@@ -98,8 +107,9 @@ class TeacherSignal(BaseEstimator):
         prior = None if self.prior is None else check_prior(self.prior)
         share = None if y is None else float(split_labels(X, y)[1].mean())
 
-        teacher = self._fit_teacher(X, y)
-        posteriors = _positive_column(teacher, X)
+        with self._teacher_config():
+            teacher = self._fit_teacher(X, y)
+            posteriors = _positive_column(teacher, X)
         share = float(posteriors.mean()) if share is None else share
         odds_ratio = 1.0 if prior is None else _odds(prior) / _odds(check_prior(share))
         self.spreader_ = (
@@ -110,6 +120,11 @@ class TeacherSignal(BaseEstimator):
         self.estimator_, self.teacher_prior_ = teacher, share
         self._odds_ratio, self._item_rank = odds_ratio, item_rank(X)
         return self
+
+    def _teacher_config(self) -> AbstractContextManager[None]:
+        """Keep the default teacher on arrays. The user's own may need the setting."""
+        is_default = self.estimator is None
+        return config_context(transform_output="default" if is_default else None)
 
     def _fit_teacher(self, X: Any, y: ArrayLike | None) -> Any:
         if self.estimator is None and self.prefit:
@@ -139,13 +154,15 @@ class TeacherSignal(BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__}.transform takes pairs of the items that fit "
                 "saw: Pairs, as sample_pairs gives, or an array of shape "
-                "(n_pairs, 2, ...)."
+                f"(n_pairs, 2, ...).{text_pairs_advice(X)}"
             )
         pairs = as_pairs(X)
         if not len(pairs):
             return np.empty((0, 2))
         items, index = used_items(pairs.items, pairs.index)
-        posteriors = _shift(_positive_column(self.estimator_, items), self._odds_ratio)
+        with self._teacher_config():
+            posteriors = _positive_column(self.estimator_, items)
+        posteriors = _shift(posteriors, self._odds_ratio)
         if self.spreader_ is not None:
             posteriors = self.spreader_.transform(posteriors)
         return posteriors[index]
