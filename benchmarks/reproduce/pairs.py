@@ -153,7 +153,8 @@ def _signal(run: Settings, posteriors: NDArray[np.float64], seed: int) -> Any:
         noise=settings.get("noise", 0),
         noise_ratio=settings.get("noise_ratio", 1),
         prior=run["prior"] if settings.get("shift") else None,
-        random_state=stream(seed, "noise"),
+        # A generator keeps the noise that the stored runs had.
+        random_state=np.random.default_rng(stream(seed, "noise")),
     )
 
 

@@ -22,6 +22,10 @@ def main() -> None:
     print_environment()
     if "shapes" in options.only:
         shapes.usual_shapes(options.folder, options.repeats)
+    if "tables" in options.only:
+        from benchmarks.speed import tables
+
+        tables.million_answers(options.repeats)
     if "linear" in options.only:
         linear.against_labels(1_000_000, options.repeats)
     if "shared" in options.only:

@@ -24,7 +24,7 @@ N_FEATURES = 50
 METHODS = {
     "Sconf": (SconfClassifier, "similarity", 1.5),
     "ConfDiff": (ConfDiffClassifier, "difference", 1.5),
-    "Matching": (ConfidenceMatchingClassifier, "difference", 1.5),
+    "Matching": (ConfidenceMatchingClassifier, "difference", 1),
     "CRCR": (CRCRClassifier, "difference", 3),
 }
 
