@@ -38,9 +38,9 @@ def estimate_accuracy(
 ) -> AccuracyEstimate:
     """Estimate the accuracy on single items from pairs, with a confidence interval.
 
-    The estimate is the classifier's `score`. It assumes calibrated confidences, and
-    warns if they do not look so. The interval allows for items that are shared between
-    pairs, but not for an error in the classifier's `prior_`.
+    The estimate is the classifier's `score`, under its own `prior_`. It assumes
+    calibrated confidences, and warns if they do not look so. The interval allows for
+    items that are shared between pairs, but not for an error in `prior_`.
 
     Parameters
     ----------

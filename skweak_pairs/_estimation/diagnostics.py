@@ -22,6 +22,16 @@ def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> None:
         )
 
 
+def warn_of_wild_values(columns: str, example: float) -> None:
+    """Warn that training did not take some values as they are."""
+    warn(
+        f"Values such as {example:g} lie far from all the others in {columns}. "
+        "Training pulled them in, but predictions take items as they are. If they mark "
+        "gaps, fill those with Pairwise(SimpleImputer(missing_values=...)); if they "
+        "are right, take logarithms."
+    )
+
+
 def warn_of_unlinked_groups(columns: str) -> None:
     """Warn that no pair crosses between the values of some columns."""
     warn(

@@ -10,7 +10,7 @@ from .._utils import Floats, check_choice, check_prior, warn
 from ..exceptions import PriorWarning
 
 _WIDE = 0.1
-_POOR_R2 = 0.3
+POOR_R2 = 0.3
 _CLEARLY = 3  # standard errors
 _NEAR_BALANCE = 0.05
 
@@ -37,7 +37,7 @@ def prior_from_differences(scores: Floats, rows: Rows, r2: float) -> tuple[float
             f"any prior from {low:.2g} to {high:.2g} fits equally well (sampling "
             "error aside), as the model is not near certain of items on both sides"
         )
-    elif r2 < _POOR_R2:
+    elif r2 < POOR_R2:
         cause = f"the model explains little of the confidences (R2 {r2:.2f})"
     else:
         return value, low, high
@@ -68,7 +68,7 @@ def share_from_similarities(rows: Rows, match: Callable[[], tuple]) -> float:
     imbalance = abs(mean_posterior(scores, rows) - 0.5)
     error = _standard_error(expit(scores).mean(axis=1), rows.weights)
     cause = "the mean similarity is not clearly above 0.5"
-    if r2 < _POOR_R2 or imbalance < max(_CLEARLY * error, _NEAR_BALANCE):
+    if r2 < POOR_R2 or imbalance < max(_CLEARLY * error, _NEAR_BALANCE):
         raise ValueError(
             f"Cannot identify the prior: {cause}, so the classes are too balanced for "
             "this risk. Use ConfidenceMatchingClassifier(signal='similarity'), or pass "

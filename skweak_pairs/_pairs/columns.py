@@ -57,7 +57,7 @@ def column_ends(matrix: Any, rows: Positions) -> tuple[Floats, Floats]:
 
 
 @np.errstate(all="ignore")
-def fingerprints(items: Any, rows: Positions) -> Floats:
+def sort_keys(items: Any, rows: Positions) -> Floats:
     """Give numbers that order some items alike in any units and any container."""
     matrix = as_matrix(items)
     if sparse.issparse(matrix):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .columns import fingerprints
+from .columns import sort_keys
 from .identity import identify
 
 # Beyond this many rows, tidying costs more than the fit, and what depends on their
@@ -51,7 +51,7 @@ def standard_form(items: Any, rows: Rows) -> Rows:
         return rows
     rows = _repeated(replace(rows, index=identify(items, rows.index)))
     positions, places = np.unique(rows.index, return_inverse=True)
-    keys = fingerprints(items, positions)[places].reshape(rows.index.shape)
+    keys = sort_keys(items, positions)[places].reshape(rows.index.shape)
     # The last key sorts first, and does not change when a pair is swapped.
     others = [rows.weights, *rows.columns.values(), *rows.y.reshape(len(rows), -1).T]
     order = np.lexsort([*others, keys[:, 0], keys.max(axis=1), keys.min(axis=1)])

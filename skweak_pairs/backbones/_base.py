@@ -51,6 +51,10 @@ class Backbone(BaseEstimator, ABC):
         """Check items, and give them as a numeric array or a CSR matrix."""
         return numeric_items(items, allow_nan=False)
 
+    def _as_quantities(self, matrix: Any) -> Any:
+        """Give encoded items as a linear model could take them."""
+        return matrix
+
     @abstractmethod
     def _check_params(self) -> None:
         """Raise if a parameter is invalid, or an extra is missing."""

@@ -1,13 +1,13 @@
 """Keeping a few wild values, such as 99999 for a gap, from setting a column's scale."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._pairs import column_ends, name_columns, occupied
-from .._utils import Floats, Positions, warn
+from .._pairs import column_ends, occupied
+from .._utils import Floats, Positions
 
 # Distances from the median, in units of the distance that nine in ten stay within.
 # A value is wild beyond the first if a gap sets it apart, and beyond the second anyway.
@@ -21,31 +21,29 @@ _SCREENED_ROWS = 200
 
 
 @np.errstate(over="ignore")
-def limit_wild_values(matrix: Any, item_weights: Floats, names: Sequence[Any]) -> Any:
-    """Give the matrix, or a copy with wild values just beyond the ordinary ones."""
+def limit_wild_values(
+    matrix: Any, item_weights: Floats
+) -> tuple[Any, dict[int, float]]:
+    """Pull wild values in to just beyond the ordinary ones, in a copy if there are any.
+
+    Also gives the wildest value of each column that was changed.
+    """
     rows = np.flatnonzero(item_weights)
-    columns, changes, example = [], [], None
+    changes, wildest = [], {}
     for column, values in _suspects(matrix, rows):
         limited = np.clip(values, *_limits(values, item_weights[rows]))
         if len(wild := np.flatnonzero(limited != values)):
-            columns.append(column)
             changes.append((rows[wild], np.full(len(wild), column), limited[wild]))
-            example = example or values[np.argmax(np.abs(limited - values))]
+            wildest[column] = values[np.argmax(np.abs(limited - values))]
     if not changes:
-        return matrix
+        return matrix, wildest
     at_rows, at_columns, limited = map(np.concatenate, zip(*changes, strict=True))
-    warn(
-        f"{len(limited)} value(s) in {name_columns(columns, names)} lie far from all "
-        f"the others, such as {example:g}. Training pulled them in, but predictions "
-        "take items as they are. If they mark gaps, fill those with Pairwise("
-        "SimpleImputer(missing_values=...)); if they are right, take logarithms."
-    )
     matrix = matrix.astype(np.result_type(matrix.dtype, np.float32))
     if sparse.issparse(matrix):
         matrix.sum_duplicates()
         matrix = matrix.tolil()  # a wild value may be a zero that is not stored
     matrix[at_rows, at_columns] = limited
-    return matrix.tocsr() if sparse.issparse(matrix) else matrix
+    return matrix.tocsr() if sparse.issparse(matrix) else matrix, wildest
 
 
 def _suspects(matrix: Any, rows: Positions) -> Iterator[tuple[int, Floats]]:

@@ -13,7 +13,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._pairs import holds_pairs, is_frame, used_items
+from .._estimation.diagnostics import warn_of_wild_values
+from .._pairs import holds_pairs, is_frame, name_columns, used_items
 from .._utils import Floats, Positions, Seed, check_count, make_rng
 from ..backbones import BoostedTrees
 from ..backbones._base import Backbone, Diverged
@@ -22,7 +23,7 @@ from ..backbones._problem import Criterion, Problem, Term
 from ..backbones._shorthands import SHORTHANDS, make_backbone
 
 # Raise this when what a fitted model stores changes, and migrate in `__setstate__`.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 BackboneChoice = str | Backbone
 
@@ -93,7 +94,10 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     def _problem(self, items: Any, term: Term, criterion: Criterion) -> Problem:
         if self.backbone_._standardises and items.ndim == 2:
             weights = term.item_weights(items.shape[0])
-            items = limit_wild_values(items, weights, self._columns)
+            items, wildest = limit_wild_values(items, weights)
+            if wildest:
+                columns = name_columns(list(wildest), self._columns)
+                warn_of_wild_values(columns, max(wildest.values(), key=abs))
         seed = int(make_rng(self.random_state).integers(2**31 - 2))
         return Problem(items, [term], criterion, seed, int(self.verbose))
 

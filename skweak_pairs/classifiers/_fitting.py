@@ -16,7 +16,7 @@ from ..objectives import MatchingLoss, Objective
 
 # Enough pairs to fit a scale, an offset and a prior.
 PAIRS_TO_FIT_ON = 20_000
-_SOME_R2, _CLEARLY_WORSE = 0.02, 0.8
+_SOME_R2 = 0.02
 
 
 class Fit(NamedTuple):
@@ -60,10 +60,11 @@ def match_without_prior(backbone: Backbone, kind: AnswerKind, matching: Problem)
         fit_backbone(backbone, at_prior(matching, MatchingLoss(kind.signal, p), p))
         for p in kind.rare_priors(matching.rows)
     ]
-    if len(fits) == 2:
-        worse, better = sorted(fits, key=lambda fit: fit.r2)
-        if better.r2 < _SOME_R2:  # too few answers tell: positives are the usual rarity
-            return fits[0]
-        # Ties that come from unsure raters instead suit both sides alike.
-        fits = [better] if worse.r2 < _CLEARLY_WORSE * better.r2 else []
-    return fits[0] if fits else fit_backbone(backbone, matching)
+    # Ties that come from unsure raters, not a rare class, suit both sides alike.
+    if fits:
+        best, worst = (pick(fits, key=lambda fit: fit.r2) for pick in (max, min))
+        if best.r2 > _SOME_R2 and (len(fits) == 1 or worst.r2 < best.r2 / 2):
+            return best
+    fits.append(fit_backbone(backbone, matching))
+    # If nothing was learnt, the first stands: positives are the usual rarity.
+    return max(fits, key=lambda fit: max(fit.r2, _SOME_R2))

@@ -24,6 +24,7 @@ from ..backbones._problem import Problem, Term
 from ..objectives import MatchingLoss, Objective
 from ._base import BackboneClassifier
 from ._fitting import PAIRS_TO_FIT_ON, Fit, at_prior, fit_backbone, match_without_prior
+from ._reference import reference_prior
 
 PriorChoice = float | Literal["auto"]
 
@@ -51,6 +52,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     prior: PriorChoice
     prior_: float
     prior_bounds_: tuple[float, ...]
+    # What `score` uses in place of `prior_`. Models before format 3 have none.
+    _reference_prior: float | None = None
 
     @abstractmethod
     def _objective(self, prior: float) -> Objective:
@@ -128,6 +131,9 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
 
         with self._training():
             fit = draft._train(matching)
+            draft._reference_prior = None
+            if kind.names_classes and not given_prior(self.prior):
+                draft._reference_prior = reference_prior(fit.backbone, kind, matching)
         check_two_classes(draft._scale * fit.scores + draft._offset, draft.prior_)
         if kind.may_be_shares(given):
             rows = given.sample(_PAIRS_TO_CHECK)
@@ -141,10 +147,13 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         """Give the accuracy: measured on labelled items, or estimated from pairs.
 
         The estimate needs no labels, and equals the accuracy when the confidences are
-        calibrated. It depends on the model only through its predictions and `prior_`,
-        so a search measures all candidates alike, but cannot tune `prior`. Being an
-        estimate, it can stray outside [0, 1]. Similarities cannot see whether the
-        classes are named the right way round.
+        calibrated. Being an estimate, it can stray outside [0, 1]. Similarities cannot
+        see whether the classes are named the right way round.
+
+        With differences it contains the prior, so it cannot tune `prior`. For "auto" it
+        takes the prior that default linear matching finds on up to 3,000 of the
+        training pairs, so that a search measures all candidates alike. Only if that
+        model explains little does it take `prior_`.
 
         Parameters
         ----------
@@ -164,7 +173,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             return accuracy_score(labels, self.predict(X), sample_weight=sample_weight)
         kind, pairs = self._answer_kind, as_pairs(X)
         rows = kind.read(pairs, y, sample_weight)
-        estimate = kind.accuracy(pair_scores(self, pairs) > 0, rows, self.prior_)
+        prior = self._reference_prior or self.prior_
+        estimate = kind.accuracy(pair_scores(self, pairs) > 0, rows, prior)
         return estimate.to_accuracy(estimate.statistic)
 
     def _set_prior(self, prior: float, *bounds: float) -> None:
@@ -174,3 +184,4 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         low, high = self.prior_bounds_
         self._scale, self._offset = -self._scale, -self._offset
         self._set_prior(1 - self.prior_, 1 - high, 1 - low)
+        self._reference_prior = self._reference_prior and 1 - self._reference_prior

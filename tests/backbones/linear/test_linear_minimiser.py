@@ -134,3 +134,18 @@ def test_true_labels_give_logistic_regression():
     theirs = LogisticRegression(C=1e12, tol=1e-10).fit(X, y, weights)
     assert_allclose(ours.coef_, theirs.coef_, atol=1e-3)
     assert_allclose(ours.intercept_, theirs.intercept_, atol=1e-3)
+
+
+@pytest.mark.parametrize("method", ["sconf", "confdiff", "crcr", "match_difference"])
+@pytest.mark.parametrize("n_features", [3, 150])
+def test_a_default_fit_is_near_the_minimiser_at_its_penalty(method, n_features):
+    X, y = draw(600, sharpness=3).given_to(method)
+    rng = np.random.default_rng(0)
+    X = X @ rng.normal(size=(3, n_features)) + 0.3 * rng.normal(
+        size=(600, 2, n_features)
+    )
+    params = {} if method.startswith("match") else {"calibrate": False}
+    default = make_model(method, Linear(), **params).fit(X, y)
+    exact = make_model(method, Linear(l2=default.backbone_.l2_), **params).fit(X, y)
+    gaps = default.predict_proba(X[:, 0]) - exact.predict_proba(X[:, 0])
+    assert np.abs(gaps).mean() < 0.01
