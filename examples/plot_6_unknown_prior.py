@@ -31,9 +31,10 @@ for seed, prior in enumerate(priors):
 
 # %%
 # The prior can be found because some items are nearly certain on each side. Where none
-# are, ``prior_bounds_`` is wide and ``fit`` warns. The interval on the accuracy allows
-# for the sampling of pairs but not for an error in the prior, so with an estimated
-# prior it misses more often than one time in twenty. It misses once here.
+# are, ``prior_bounds_`` is wide and ``fit`` warns. That range leaves out sampling
+# error, so it is not a confidence interval. The interval on the accuracy allows for
+# the sampling of pairs but not for an error in the prior, so with an estimated prior
+# it misses more often than one time in twenty.
 import matplotlib.pyplot as plt
 
 fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")

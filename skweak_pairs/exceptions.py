@@ -29,7 +29,7 @@ class PriorWarning(UserWarning):
 
 
 class WeakFitWarning(UserWarning):
-    """The model learnt little, predicts one class, or is at risk of doing so.
+    """The model learnt little, predicts one class, or is at risk of a wrong fit.
 
     Examples
     --------

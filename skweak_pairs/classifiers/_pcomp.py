@@ -43,7 +43,7 @@ class PcompClassifier(RiskClassifier):
     Attributes
     ----------
     prior_bounds_ : tuple of two floats
-        Both are `prior_`: these pairs leave no range.
+        Both are `prior_`: these pairs leave no range. It is no confidence interval.
 
     Examples
     --------

@@ -97,7 +97,7 @@ class SimilarityRiskClassifier(RiskClassifier):
     Attributes
     ----------
     prior_bounds_ : tuple of two floats
-        Both are `prior_`: these pairs leave no range.
+        Both are `prior_`: these pairs leave no range. It is no confidence interval.
     """
 
     positive_class: str | None

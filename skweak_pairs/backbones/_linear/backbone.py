@@ -29,7 +29,8 @@ class Linear(Backbone):
     """A linear score, solved to convergence on all the data at once.
 
     Takes dense or sparse features, in any units: the penalty acts on standardised
-    weights. The fit is deterministic and never imports torch.
+    weights, and empty columns cost nothing. The fit is deterministic and never imports
+    torch.
 
     Parameters
     ----------
