@@ -50,7 +50,8 @@ class CRCRRisk(Objective):
     @property
     def hints(self) -> SolverHints:
         easier: Any = self.risk.hints.warm_start
-        return SolverHints(warm_start=easier and replace(self, risk=easier))
+        start = easier and replace(self, risk=easier)
+        return SolverHints(warm_start=start, has_second_dip=True)
 
     def _split(self, y: Array, weights: Array) -> tuple[Array, Array, Array]:
         strong = weights * above_theta(y, self.theta)

@@ -75,8 +75,8 @@ def test_a_rare_class_that_only_wild_values_mark_is_still_learnt():
     rng = np.random.default_rng(0)
     labels = rng.random((2000, 2)) < 0.03
     amounts = rng.random((2000, 2)) + labels * rng.uniform(200, 900, (2000, 2))
+    model = make_model(backbone=Linear(), prior="auto")
     with pytest.warns(UserWarning, match="far from all"):
-        model = make_model(backbone=Linear(), prior="auto")
         model.fit(amounts[..., None], difference(1.0 * labels))
     assert model.score(amounts.reshape(-1, 1), labels.ravel()) > 0.995
 
