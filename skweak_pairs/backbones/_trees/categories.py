@@ -1,17 +1,27 @@
 """Turning a frame's categorical and text columns into codes for LightGBM."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from ..._pairs import column_as_floats, column_values, frame_columns, is_numeric
+from ..._pairs import (
+    column_as_floats,
+    column_values,
+    frame_columns,
+    is_numeric,
+    normal_form,
+    quote,
+)
+from ..._pairs.frames import how_to_convert, written_numbers
 from ..._utils import Floats, warn
 
 Categories = dict[int, dict[Any, int]]
 
-# Text with this many different numbers for each word is more likely a quantity.
-_NUMBERS_FOR_EACH_WORD = 10
+# So few different numbers lose nothing by being categories.
+_FEW_NUMBERS = 10
 
 
 def find_categories(frame: Any) -> Categories:
@@ -24,9 +34,9 @@ def find_categories(frame: Any) -> Categories:
         is_declared = column.dtype in (nw.Categorical, nw.Enum)
         if is_declared or any(isinstance(value, str) for value in values):
             present = sorted(set(values) - {None}, key=str)
-            categories[position] = {value: code for code, value in enumerate(present)}
             if not is_declared:
                 _warn_if_quantity(column.name, present)
+            categories[position] = _number(column.name, present, is_declared)
     return categories
 
 
@@ -43,34 +53,78 @@ def encode_frame(frame: Any, categories: Categories) -> Floats:
     return matrix
 
 
+def _meaning(value: Any) -> Any:
+    """Give a key shared by the spellings of a category, which is "" for a blank."""
+    key = normal_form(value)
+    return normal_form(key.rstrip(". ") or key) if isinstance(key, str) else key
+
+
+def _spellings(values: Iterable[Any]) -> dict[Any, list[Any]]:
+    groups = defaultdict(list)
+    for value in values:
+        groups[_meaning(value)].append(value)
+    return groups
+
+
+def _number(name: Any, values: list[Any], is_declared: bool) -> dict[Any, int]:
+    """Give each value a code, which spellings share unless they were declared."""
+    spellings = _spellings(values)
+    groups = [spellings[key] for key in sorted(spellings, key=str) if key != ""]
+    if several := next((group for group in groups if len(group) > 1), None):
+        outcome = (
+            "Being declared, they stay apart" if is_declared else "They count as one"
+        )
+        warn(
+            f"Column {name!r} seems to spell one category in several ways, such as "
+            f"{quote(several)}. {outcome}. Spell each category in one way, and give "
+            "different ones clearly different names."
+        )
+    if is_declared:
+        groups = [[value] for group in groups for value in group]
+    return {value: code for code, group in enumerate(groups) for value in group}
+
+
 def _codes(column: Any, codes: dict[Any, int]) -> Floats:
     values = column_values(column)
     # NaN differs from itself; it is how a column of nothing but gaps is often read.
-    given = {isinstance(v, str) for v in set(values) if v is not None and v == v}
+    present = {v for v in set(values) if v is not None and v == v}
+    if unseen := [v for v in present - codes.keys() if _meaning(v) != ""]:
+        _check_type(column.name, unseen, codes)
+        codes = codes | _respelt(column.name, unseen, codes)
+    return np.array(list(map(codes.get, values)), dtype=np.float64)
+
+
+def _check_type(name: Any, values: list[Any], codes: dict[Any, int]) -> None:
     known = {isinstance(value, str) for value in codes}
-    if known and given - known:
+    if known and {isinstance(value, str) for value in values} - known:
         was, now = ("text", "numbers") if True in known else ("numbers", "text")
         raise ValueError(
-            f"Column {column.name!r} held {was} in fit and now holds {now}, which "
-            "match none of its categories. Give it the same type as in fit."
+            f"Column {name!r} held {was} in fit and now holds {now}, which match none "
+            "of its categories. Give it the same type as in fit."
         )
-    return np.array([codes.get(value) for value in values], dtype=np.float64)
+
+
+def _respelt(name: Any, unseen: list[Any], codes: dict[Any, int]) -> dict[Any, int]:
+    """Give the codes of the values that are known under another spelling."""
+    spellings, found = _spellings(codes), {}
+    for value in unseen:
+        known = spellings.get(_meaning(value), [])
+        if len({codes[spelling] for spelling in known}) > 1:
+            warn(
+                f"Column {name!r} holds {value!r}, which could be any of {quote(known)}"
+                ", so it counts as missing. Spell it as in fit."
+            )
+        elif known:
+            found[value] = codes[known[0]]
+    return found
 
 
 def _warn_if_quantity(name: Any, values: list[Any]) -> None:
-    words = [value for value in values if not _reads_as_number(value)]
-    if len(values) - len(words) > _NUMBERS_FOR_EACH_WORD * max(len(words), 1):
-        stray = f", beside {words[0]!r}" if words else ""
+    numbers = written_numbers(values)
+    others = sorted(set(values) - set(numbers), key=str)
+    if len(numbers) > max(_FEW_NUMBERS, 2 * len(others)):
         warn(
-            f"Column {name!r} holds numbers as text{stray}, so each is taken for a "
-            "category. If it is a quantity, convert it, with any marks as missing "
-            "values; if not, give it a categorical type.",
+            f"Column {name!r} holds numbers as text, so each is taken for a category. "
+            f"{how_to_convert(numbers, others)} If it is no quantity, give it a "
+            "categorical type."
         )
-
-
-def _reads_as_number(value: Any) -> bool:
-    try:
-        float(value)
-    except (TypeError, ValueError):
-        return False
-    return True
