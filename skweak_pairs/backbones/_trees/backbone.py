@@ -1,6 +1,7 @@
 """The boosted-trees backbone."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,22 +11,26 @@ from ..._pairs import is_frame
 from ..._utils import Floats, check_choice, check_count, check_number, require
 from .._base import Backbone, as_matrix, numeric_items
 from .._problem import Problem
-from .boosting import boost
+from .boosting import boost, pace_for
 from .categories import encode_frame, find_categories
+from .copies import hold_out, spread_over_copies
+from .stopping import Stopping
 
 
 class BoostedTrees(Backbone):
     """Gradient-boosted trees, through LightGBM's custom objective.
 
     Missing values need no filling, and a DataFrame's categorical and text columns no
-    encoding; a category not seen in `fit` counts as missing. Needs the ``trees`` extra.
+    encoding. Letter case, spacing and a final full stop do not change a category, and
+    one not seen in `fit` counts as missing. Needs the ``trees`` extra.
 
     Parameters
     ----------
     n_estimators : int, default=1000
-        Most trees.
+        Most trees. If the held-out loss is still clearly falling there, `fit` warns.
     learning_rate : float, default=0.1
-        Shrinkage of each tree.
+        Shrinkage of the first trees. With early stopping it then grows, sooner if there
+        are many pairs, to at most six times this and not beyond 0.6.
     num_leaves : int, default=31
         Most leaves in a tree.
     max_depth : int, default=-1
@@ -47,7 +52,7 @@ class BoostedTrees(Backbone):
     validation_fraction : float, default=0.2
         Share of the pairs to hold out (of the items, if most pairs are linked).
     patience : int, default=30
-        Trees without an improvement before stopping.
+        Stop once this many trees have added under 0.5% to the held-out improvement.
     n_jobs : int, optional
         Threads. None follows OpenMP, which a parallel search limits for each worker.
 
@@ -159,15 +164,20 @@ class BoostedTrees(Backbone):
         trees = start.booster_ if start else None
         base = start._base_score if start else problem.base_score
         problem = replace(problem, items=as_matrix(problem.items), base_score=base)
-        n_trees, self.validation_loss_ = self.n_estimators, None
+        merged, problem = problem, spread_over_copies(problem, categorical)
+        grow = partial(boost, params=params, categorical=categorical, start=trees)
+        n_trees, self.validation_loss_, held_out = self.n_estimators, None, None
         if self.early_stopping:
-            train, held_out = problem.holdout(self.validation_fraction)
-            if held_out:
-                _, losses = boost(
-                    train, params, categorical, trees, n_trees, held_out, self.patience
-                )
-                n_trees, self.validation_loss_ = int(np.argmin(losses)) + 1, min(losses)
-        self.booster_, _ = boost(problem, params, categorical, trees, n_trees)
+            train, held_out = hold_out(
+                problem, self.validation_fraction, by_position=problem is not merged
+            )
+        if held_out:
+            stopping = Stopping(held_out, self.patience)
+            grow = partial(grow, pace=pace_for(problem))
+            grow(train, n_trees=n_trees, stopping=stopping)
+            stopping.check_finished(n_trees)
+            n_trees, self.validation_loss_ = stopping.best()
+        self.booster_ = grow(problem, n_trees=n_trees)
         self._base_score = problem.base_score
         self.n_iter_ = self.booster_.num_trees()
         gains = self.booster_.feature_importance("gain")

@@ -1,32 +1,35 @@
 """Boosting an objective with LightGBM."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import OneHotEncoder
 from tqdm.auto import trange
 
 from ..._utils import Floats
-from .._linear import Linear
 from .._problem import Problem
+from .derivatives import Derivatives
+from .levels import Levels
+from .stopping import Stopping
 
 _FIXED = {
     "objective": "none",
     "metric": "none",
     "verbosity": -1,
     "deterministic": True,
-    "force_col_wise": True,
+    "force_row_wise": True,
     "feature_pre_filter": False,
 }
-_STARTING_TREES = 10
 # One tree without a split may only have drawn unlucky thresholds.
 _MAX_FAILED_TREES = 20
 _MANY_ROWS = 400
+_FEW_VALUES = 32
+# Parameters are reconsidered only this often, as that costs about half a tree.
+_TREES_IN_A_STAGE = 5
+# The learning rate grows between these numbers of trees, by a factor and to a limit.
+_RAMP, _GROWTH, _FASTEST = (25, 150), 6, 0.6
+_ROWS_AT_UNIT_PACE = 6000
 
 
 def boost(
@@ -35,49 +38,104 @@ def boost(
     categorical: list[int],
     start: Any,
     n_trees: int,
-    held_out: Problem | None = None,
-    patience: int = 0,
-) -> tuple[Any, list[float]]:
-    """Add trees to the booster `start`, if any; give the held-out loss after each."""
+    *,
+    pace: float = 0.0,
+    stopping: Stopping | None = None,
+) -> Any:
+    """Add trees to the booster `start`, if any, until `n_trees` or `stopping`.
+
+    At a `pace` of 1 the learning rate follows `_RAMP`, and at 0 it stays as given.
+    """
+    problem, first_rate = problem.compact(), params["learning_rate"]
+    params = params | _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
+    if params["extra_trees"]:
+        problem = _with_spare_bins(problem, categorical)
+    levels = Levels(problem.items, categorical, params)
+    booster, data = _begin(problem, params | levels.fixed, categorical, start)
+    if stopping:
+        held_out = data.create_valid(stopping.held_out.items, params=data.params)
+        booster.add_valid(held_out, "held_out")
+    derivatives = Derivatives(problem, categorical, start)
+    n_earlier, n_failed = booster.num_trees(), 0
+
+    def objective(raw_scores: Floats, _: Any) -> tuple[Floats, Floats]:
+        n_added = derivatives.n_trees
+        gradient, hessian = derivatives(raw_scores)
+        if n_added % _TREES_IN_A_STAGE == 0:
+            stage = levels.params(gradient, hessian)
+            stage["learning_rate"] = _rate(first_rate, pace * n_added)
+            _update(booster, stage, [problem.seed, n_earlier + n_added])
+        return gradient, hessian
+
+    # LightGBM drops constant features, and fails if none is left.
+    can_split = any(map(data.feature_num_bin, range(data.num_feature())))
+    for tree in trange(1, n_trees + 1, unit="tree", disable=not problem.verbose):
+        has_failed = not can_split or booster.update(fobj=objective)
+        n_failed = n_failed + 1 if has_failed else 0
+        is_last = tree == n_trees or n_failed >= _MAX_FAILED_TREES
+        if stopping and (is_last or stopping.is_due(tree)):
+            stopping.measure(booster, tree)
+            is_last = is_last or stopping.has_stalled()
+        if is_last:
+            break
+    return booster.free_dataset()
+
+
+def _begin(
+    problem: Problem, params: dict[str, Any], categorical: list[int], start: Any
+) -> tuple[Any, Any]:
+    """Give a booster that is ready for more trees, and its data."""
     import lightgbm
 
-    problem = problem.compact()
-    params = params | _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
     data = lightgbm.Dataset(
         problem.items, categorical_feature=categorical, params=params
     )
     if start is None:
-        booster = lightgbm.Booster(params, data)
-    else:
-        # Only `train` can resume a booster. With no gradient, it adds no tree.
-        idle = params | {"objective": lambda raw, _: (0 * raw, 0 * raw + 1)}
-        booster = lightgbm.train(
-            idle, data, 1, init_model=start, keep_training_booster=True
-        )
-    if held_out:
-        held_out = held_out.compact()
-        booster.add_valid(data.create_valid(held_out.items, params=params), "held_out")
-    derivatives = _Derivatives(problem, categorical, start)
+        return lightgbm.Booster(params, data), data
+    # Only `train` can resume a booster. With no gradient, it adds no tree.
+    idle = params | {"objective": lambda raw, _: (0 * raw, 0 * raw + 1)}
+    booster = lightgbm.train(
+        idle, data, 1, init_model=start, keep_training_booster=True
+    )
+    return booster, data
 
-    def validation_loss(scores: Floats, _: Any) -> tuple[str, float, bool]:
-        assert held_out is not None
-        return "loss", held_out.validation_loss(scores + problem.base_score), False
 
-    losses: list[float] = []
-    n_failed = 0
-    # LightGBM drops constant features, and fails if none is left.
-    if any(data.feature_num_bin(column) for column in range(data.num_feature())):
-        for tree in trange(n_trees, unit="tree", disable=not problem.verbose):
-            n_failed = n_failed + 1 if booster.update(fobj=derivatives) else 0
-            if held_out:
-                losses.append(booster.eval_valid(validation_loss)[0][2])
-            if n_failed >= _MAX_FAILED_TREES or (
-                losses and tree - np.argmin(losses) >= patience
-            ):
-                break
-    elif held_out:
-        losses.append(booster.eval_valid(validation_loss)[0][2])
-    return booster.free_dataset(), losses
+def pace_for(problem: Problem) -> float:
+    """Say how soon the learning rate may grow: more rows make each tree surer."""
+    return float(np.clip(len(problem) / _ROWS_AT_UNIT_PACE, 0.5, 3))
+
+
+def _rate(first: float, n_trees: float) -> float:
+    """Take longer steps as a fit goes on: only clear answers keep it going."""
+    last = max(first, min(_GROWTH * first, _FASTEST))
+    return float(np.interp(n_trees, _RAMP, [first, last]))
+
+
+def _update(booster: Any, params: dict[str, Any], seeds: list[int]) -> None:
+    if not params.items() <= booster.params.items():
+        # A reset would otherwise draw the same thresholds all over again.
+        seed = int(np.random.default_rng(seeds).integers(2**30))
+        booster.reset_parameter(params | {"extra_seed": seed})
+
+
+def _with_spare_bins(problem: Problem, categorical: list[int]) -> Problem:
+    """Add items in no pair, whose gaps give each column of few numbers one more bin.
+
+    LightGBM never draws the threshold below a column's last bin, so it could not tell
+    a grade of 5 from a grade of 4.
+    """
+    items = problem.items
+    if sparse.issparse(items):
+        return problem
+    sample = np.sort(items[:: 1 + len(items) // 1000], axis=0)
+    n_values = 1 + np.sum(sample[1:] > sample[:-1], axis=0)
+    is_coarse = (n_values > 2) & (n_values <= _FEW_VALUES)
+    is_coarse[categorical] = False
+    if not is_coarse.any():
+        return problem
+    # Several for a long table, as LightGBM makes its bins from a sample.
+    spare = np.where(is_coarse, np.float32("nan"), items[: 1 + len(items) // 20_000])
+    return replace(problem, items=np.concatenate([items, spare]))
 
 
 def _count_limits(problem: Problem, params: dict[str, Any]) -> dict[str, Any]:
@@ -94,56 +152,3 @@ def _count_limits(problem: Problem, params: dict[str, Any]) -> dict[str, Any]:
         "cat_smooth": 10 * share,
         "cat_l2": 10 * share,
     }
-
-
-class _Derivatives:
-    """LightGBM's custom objective, scaled so that a typical item weighs 1."""
-
-    def __init__(self, problem: Problem, categorical: list[int], start: Any) -> None:
-        self.problem, self.n_trees = problem, 0
-        weights = [term.item_weights(problem.items.shape[0]) for term in problem.terms]
-        self.shares = [by_item / by_item.mean() for by_item in weights]
-        self.teacher = np.full(len(weights[0]), problem.base_score)
-        self.to_imitate = None
-        if start is not None:
-            self.teacher += start.predict(problem.items, raw_score=True)
-        # Equal scores give a saddle no slope, and the teacher's method no ranking.
-        elif problem.hints.saddle_at_zero or problem.hints.mean_teacher:
-            self.to_imitate = _additive_posteriors(problem, categorical)
-
-    def __call__(self, raw_scores: Floats, _: Any) -> tuple[Floats, Floats]:
-        problem, scores = self.problem, raw_scores + self.problem.base_score
-        self.n_trees += 1
-        shares = self.shares[0]
-        if self.to_imitate is not None and self.n_trees <= _STARTING_TREES:
-            return shares * (expit(scores) - self.to_imitate), shares / 4
-        gradient = problem.evaluate(scores)[1]
-        hessian: Any = sum(
-            term.weight * term.objective.hints.hessian(scores) * by_item
-            for term, by_item in zip(problem.terms, self.shares, strict=True)
-        )
-        if consistency := problem.hints.mean_teacher:
-            consistency, average = consistency.ramped_up(self.n_trees), self.teacher
-            # Trees add up, so averaging the model is averaging its scores.
-            average += (1 - consistency.decay) * (scores - average)
-            _, by_penalty = consistency(scores[:, None], average[:, None], shares)
-            gradient += by_penalty[:, 0]
-            hessian += 2 * consistency.weight * shares
-        return gradient * len(scores), hessian
-
-
-def _additive_posteriors(problem: Problem, categorical: list[int]) -> Floats:
-    """Fit a linear model of binned features, for the first trees to imitate."""
-    features = problem.items
-    if not sparse.issparse(features):
-        codes = np.array(features, dtype=np.float64)
-        for position, column in enumerate(codes.T):
-            known = ~np.isnan(column)
-            if position not in categorical and known.any():
-                edges = np.quantile(column[known], [0.2, 0.4, 0.6, 0.8], method="lower")
-                column[known] = np.searchsorted(edges, column[known])
-        features = OneHotEncoder().fit_transform(codes)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # a rough start will do
-        model = Linear(l2=1e-3, max_iter=50)._fit(replace(problem, items=features))
-    return expit(model._scores(features))
