@@ -59,9 +59,10 @@ def written_numbers(values: Iterable[Any]) -> list[Any]:
 def how_to_convert(numbers: list[Any], others: list[Any]) -> str:
     """Advise on a column of written numbers. To parse "1,200" would be a guess."""
     gaps = f", with {quote(others, 3)} as missing values" if others else ""
+    marked = (n for n in numbers if not re.fullmatch(r"-?[0-9]*\.?[0-9]+", str(n)))
     return (
-        f"Convert text such as {numbers[0]!r} to plain numbers, without units or "
-        f"thousands separators and with a point for decimals{gaps}."
+        f"Convert text such as {next(marked, numbers[0])!r} to plain numbers (no units "
+        f"or thousands separators, and a point for decimals){gaps}."
     )
 
 

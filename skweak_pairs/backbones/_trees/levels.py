@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._utils import Floats
+from ..._utils import Floats, Positions
 
 _BINS = 255
 _GUARDS = {"min_data_per_group": 100, "cat_smooth": 10, "max_cat_threshold": 32}
@@ -25,25 +25,29 @@ class Levels:
     def __init__(self, items: Any, categorical: list[int], params: dict[str, Any]):
         self.n_features = items.shape[1]
         self.guards = {name: params.get(name, value) for name, value in _GUARDS.items()}
-        codes = {c: np.nan_to_num(items[:, c] + 1).astype(np.intp) for c in categorical}
-        self.codes = {c: code for c, code in codes.items() if code.max() > _FEW_LEVELS}
+        self.columns = {}
+        for position in categorical:
+            codes = np.nan_to_num(items[:, position] + 1).astype(np.intp)
+            sizes = np.bincount(codes)
+            if len(sizes) - 1 > _FEW_LEVELS:
+                self.columns[position] = codes, sizes
         self.fixed = {"max_cat_to_onehot": _FEW_LEVELS + 1}  # gaps have a bin too
         # A rare category needs a bin too, unless that would give one to each id.
-        if codes and all(code.max() <= _BINS for code in codes.values()):
+        if categorical and all(len(n) <= _BINS for _, n in self.columns.values()):
             self.fixed["min_data_in_bin"] = 1
 
     def params(self, gradient: Floats, hessian: Floats) -> dict[str, Any]:
         """Give the parameters for trees that are to fit these derivatives."""
-        if not self.codes:
+        if not self.columns:
             return {}
         residuals = gradient - hessian * (gradient.sum() / hessian.sum())
+        squares = residuals * residuals
+        powers = residuals, squares, squares * squares
         idle = [
-            c
-            for c, code in self.codes.items()
-            if not _matters(code, residuals, hessian)
+            c for c, column in self.columns.items() if not _matters(*column, powers)
         ]
         allowed = np.ones(self.n_features)
-        if len(idle) == len(self.codes):
+        if len(idle) == len(self.columns):
             return self.guards | {"feature_contri": allowed.tolist()}
         # The guard is one for all columns, so the others sit these trees out.
         allowed[idle] = 0
@@ -51,14 +55,10 @@ class Levels:
         return lifted | {"feature_contri": allowed.tolist()}
 
 
-def _matters(codes: Any, residuals: Floats, hessian: Floats) -> bool:
+def _matters(codes: Positions, sizes: Positions, powers: tuple[Floats, ...]) -> bool:
     """Test whether residuals of one category agree more than independent ones would."""
-    squares = residuals**2
-    total, second, fourth, size = (
-        np.bincount(codes, values)
-        for values in (residuals, squares, squares**2, hessian)
-    )
-    is_shared = np.bincount(codes) > 1
-    products = (total**2 - second)[is_shared] / size[is_shared]
-    variances = 2 * (second**2 - fourth)[is_shared] / size[is_shared] ** 2
+    is_shared = sizes > 1
+    total, second, fourth = (np.bincount(codes, power)[is_shared] for power in powers)
+    products = (total**2 - second) / sizes[is_shared]
+    variances = 2 * (second**2 - fourth) / sizes[is_shared] ** 2
     return bool(products.sum() > _CLEARLY * np.sqrt(abs(variances.sum())))
