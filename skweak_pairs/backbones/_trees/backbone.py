@@ -3,11 +3,12 @@
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 from scipy import sparse
 
-from ..._pairs import is_frame
+from ..._pairs import Rows, is_frame
 from ..._utils import Floats, check_choice, check_count, check_number, require
 from .._base import Backbone, as_matrix, numeric_items
 from .._problem import Problem
@@ -15,6 +16,10 @@ from .boosting import boost, pace_for
 from .categories import encode_frame, find_categories
 from .copies import hold_out, spread_over_copies
 from .stopping import Stopping
+
+# The training items of a fit and their scores, which would take a sixth of its time to
+# predict again. They are kept out of the backbone, so as never to be saved with it.
+_JUST_SCORED: WeakKeyDictionary[Backbone, tuple[ref, Floats]] = WeakKeyDictionary()
 
 
 class BoostedTrees(Backbone):
@@ -177,12 +182,27 @@ class BoostedTrees(Backbone):
             grow(train, n_trees=n_trees, stopping=stopping)
             stopping.check_finished(n_trees)
             n_trees, self.validation_loss_ = stopping.best()
-        self.booster_ = grow(problem, n_trees=n_trees)
+        self.booster_, scores = grow(problem, n_trees=n_trees)
+        _JUST_SCORED.pop(self, None)
+        if problem is merged:
+            used = np.unique(
+                np.concatenate([t.rows.index for t in problem.terms], None)
+            )
+            by_item = np.full(problem.items.shape[0], np.nan)
+            by_item[used] = scores[: len(used)]
+            _JUST_SCORED[self] = ref(problem.items), by_item
         self._base_score = problem.base_score
         self.n_iter_ = self.booster_.num_trees()
         gains = self.booster_.feature_importance("gain")
         self.feature_importances_ = gains / (gains.sum() or 1)
         return self
+
+    def _row_scores(self, items: Any, rows: Rows) -> Floats:
+        if known := _JUST_SCORED.pop(self, None):
+            trained_on, scores = known
+            if trained_on() is items and not np.isnan(scores[rows.index]).any():
+                return scores[rows.index]
+        return super()._row_scores(items, rows)
 
     def _scores(self, items: Any) -> Floats:
         scores = self.booster_.predict(

@@ -41,10 +41,11 @@ def boost(
     *,
     pace: float = 0.0,
     stopping: Stopping | None = None,
-) -> Any:
+) -> tuple[Any, Floats]:
     """Add trees to the booster `start`, if any, until `n_trees` or `stopping`.
 
     At a `pace` of 1 the learning rate follows `_RAMP`, and at 0 it stays as given.
+    Gives the booster, and the scores of the compacted problem's items.
     """
     problem, first_rate = problem.compact(), params["learning_rate"]
     params = params | _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
@@ -78,7 +79,9 @@ def boost(
             is_last = is_last or stopping.has_stalled()
         if is_last:
             break
-    return booster.free_dataset()
+    # LightGBM shows the scores that it keeps only to a metric.
+    scores = booster.eval_train(lambda raw, _: ("scores", raw.copy(), False))[0][2]
+    return booster.free_dataset(), scores + problem.base_score
 
 
 def _begin(
