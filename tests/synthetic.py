@@ -124,7 +124,7 @@ def small_backbone(name, **params):
         return MLP(**{"hidden_layer_sizes": (16,)} | QUICK_NETWORK | params)
     if name == "trees":
         pytest.importorskip("lightgbm")
-        return BoostedTrees(**{"n_estimators": 40, "num_leaves": 8} | params)
+        return BoostedTrees(**{"num_leaves": 8} | params)
     return Linear(**{"l2": 1e-4} | params)
 
 

@@ -4,7 +4,7 @@ import argparse
 import warnings
 
 from benchmarks.report import print_environment
-from benchmarks.speed import linear, shapes
+from benchmarks.speed import linear, shapes, trees
 
 PARTS = ("shapes", "trees", "tables", "linear", "shared", "recurring", "mlp", "cuda")
 
@@ -22,6 +22,8 @@ def main() -> None:
     print_environment()
     if "shapes" in options.only:
         shapes.usual_shapes(options.folder, options.repeats)
+    if "trees" in options.only and options.folder:
+        trees.adult(options.folder, options.repeats)
     if "tables" in options.only:
         from benchmarks.speed import tables
 

@@ -9,8 +9,10 @@ from .frames import (
     column_as_floats,
     column_values,
     frame_columns,
+    how_to_convert,
     is_numeric,
     numeric_frame,
+    written_numbers,
 )
 from .identity import identify
 from .items import as_array, blocks, count_items, is_frame, item_rank, slices

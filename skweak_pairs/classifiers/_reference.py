@@ -37,5 +37,8 @@ def reference_prior(
     items: Any = backbone._as_quantities(as_matrix(sample.items))
     if not backbone._standardises:
         items, _ = limit_wild_values(items, sample.item_weights)
-    fit = match_without_prior(Linear(), kind, replace(sample, items=items))
+    try:
+        fit = match_without_prior(Linear(), kind, replace(sample, items=items))
+    except ValueError:  # values too large to scale, which trees do not mind
+        return None
     return mean_posterior(fit.scores, fit.rows) if fit.r2 >= POOR_R2 else None

@@ -47,7 +47,14 @@ class MatchingLoss(Objective):
         """Give the Gauss-Newton curvature, with a floor where posteriors saturate."""
         posterior = sigmoid(scores)
         n_signals = 2 if self.signal == "both" else 1
-        return 4 * n_signals * ((posterior * (1 - posterior)) ** 2 + 0.01)
+        slope, floor = posterior * (1 - posterior), 0.01
+        if (
+            self.prior is not None
+            and (at_prior := self.prior * (1 - self.prior)) < 0.05
+        ):
+            # Every item of a rare class starts out saturated, and must be able to move.
+            floor = 0.04 * slope.clip(min=at_prior)
+        return 4 * n_signals * (slope**2 + floor)
 
     def _residuals(self, scores: Array, y: Array) -> tuple[Array, Array, list[Array]]:
         first, second = sigmoid(scores[:, 0]), sigmoid(scores[:, 1])

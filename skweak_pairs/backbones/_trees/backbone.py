@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary, ref
 import numpy as np
 from scipy import sparse
 
-from ..._pairs import Rows, is_frame
+from ..._pairs import Rows, as_matrix, is_frame
 from ..._utils import Floats, check_choice, check_count, check_number, require
-from .._base import Backbone, as_matrix, numeric_items
+from .._base import Backbone, numeric_items
 from .._problem import Problem
 from .boosting import boost, pace_for
-from .categories import encode_frame, find_categories
+from .categories import as_quantities, encode_frame, find_categories
 from .copies import hold_out, spread_over_copies
 from .stopping import Stopping
 
@@ -163,6 +163,9 @@ class BoostedTrees(Backbone):
         # LightGBM would round wide integers, such as timestamps, to float32.
         is_wide = array.dtype.kind in "iu" and array.dtype.itemsize > 2
         return array.astype(np.float64) if is_wide else array
+
+    def _as_quantities(self, matrix: Any) -> Any:
+        return as_quantities(matrix, list(self._categories))
 
     def _fit(self, problem: Problem, start: Any = None) -> Self:
         params, categorical = self._lightgbm_params(), list(self._categories)

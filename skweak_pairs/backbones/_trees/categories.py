@@ -6,22 +6,25 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from scipy import sparse
 
 from ..._pairs import (
     column_as_floats,
     column_values,
     frame_columns,
+    how_to_convert,
     is_numeric,
     normal_form,
     quote,
+    written_numbers,
 )
-from ..._pairs.frames import how_to_convert, written_numbers
 from ..._utils import Floats, warn
 
 Categories = dict[int, dict[Any, int]]
 
 # So few different numbers lose nothing by being categories.
 _FEW_NUMBERS = 10
+_MOST_FLAGS = 100
 
 
 def find_categories(frame: Any) -> Categories:
@@ -51,6 +54,24 @@ def encode_frame(frame: Any, categories: Categories) -> Floats:
                 column, "Convert it or drop it, unless it held categories in fit."
             )
     return matrix
+
+
+def as_quantities(matrix: Any, categorical: list[int]) -> Any:
+    """Fill an encoded matrix's gaps with medians, and give each category a column."""
+    if sparse.issparse(matrix):
+        matrix = matrix.copy()
+        np.nan_to_num(matrix.data, copy=False, posinf=0, neginf=0)
+        return matrix
+    numbers = np.delete(matrix, categorical, axis=1)
+    for column in np.flatnonzero(~np.isfinite(numbers).all(axis=0)):
+        values, known = numbers[:, column], np.isfinite(numbers[:, column])
+        values[~known] = np.median(values[known]) if known.any() else 0
+    # Held in a dense matrix, so not of every value of an id.
+    flags = []
+    for codes in np.nan_to_num(matrix[:, categorical] + 1).astype(np.intp).T:
+        commonest = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_FLAGS]
+        flags.append(codes[:, None] == commonest)
+    return np.hstack([numbers, *flags])
 
 
 def _meaning(value: Any) -> Any:

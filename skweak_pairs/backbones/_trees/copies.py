@@ -5,13 +5,12 @@ from math import prod
 
 import numpy as np
 
-from ..._pairs import Rows, identify
+from ..._pairs import identify
 from .._problem import Problem
 
 _SPARSE = 20
 # More than these change nothing but the time.
 _ENOUGH_COPIES = 100
-_ENOUGH_ROWS = 400
 
 
 def spread_over_copies(problem: Problem, categorical: list[int]) -> Problem:
@@ -38,7 +37,6 @@ def spread_over_copies(problem: Problem, categorical: list[int]) -> Problem:
     elif n_distinct == len(items) or 2 * finest > n_distinct:
         return problem
 
-    problem = problem.with_main(rows=_unmerged(problem.rows))
     uses = equal[np.concatenate([term.rows.index.ravel() for term in problem.terms])]
     order = np.argsort(uses, kind="stable")
     turns = np.empty_like(uses)
@@ -51,14 +49,6 @@ def spread_over_copies(problem: Problem, categorical: list[int]) -> Problem:
         rows = replace(term.rows, index=index.reshape(term.rows.index.shape))
         terms.append(replace(term, rows=rows))
     return replace(problem, items=np.repeat(items, n_copies, axis=0), terms=terms)
-
-
-def _unmerged(rows: Rows) -> Rows:
-    """Write heavy rows out, as a few held-out kinds of pair could all be ties."""
-    unit = max(min(rows.weights.min(), 1), rows.weights.sum() / _ENOUGH_ROWS)
-    counts = np.maximum(1, np.round(rows.weights / unit)).astype(np.intp)
-    rows = replace(rows, weights=rows.weights / counts)
-    return rows[np.repeat(np.arange(len(rows)), counts)]
 
 
 def hold_out(

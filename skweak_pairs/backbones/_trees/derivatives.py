@@ -15,6 +15,7 @@ from .._linear import Linear
 from .._problem import Problem
 
 _STARTING_TREES = 10
+_LEAST_CURVATURE = 0.04
 
 
 class Derivatives:
@@ -25,6 +26,9 @@ class Derivatives:
         weights = [term.item_weights(problem.items.shape[0]) for term in problem.terms]
         self.shares = [by_item / by_item.mean() for by_item in weights]
         self.teacher = np.full(len(weights[0]), problem.base_score)
+        # LightGBM's penalties would swamp the tiny derivatives of a rare class.
+        at_start = problem.hints.hessian(np.array([problem.base_score]))[0]
+        self.scale = max(1, _LEAST_CURVATURE / at_start)
         self.to_imitate = None
         if start is not None:
             self.teacher += start.predict(problem.items, raw_score=True)
@@ -50,7 +54,7 @@ class Derivatives:
             _, by_penalty = consistency(scores[:, None], average[:, None], shares)
             gradient += by_penalty[:, 0]
             hessian += 2 * consistency.weight * shares
-        return gradient * len(scores), hessian
+        return gradient * (self.scale * len(scores)), hessian * self.scale
 
 
 def _additive_posteriors(problem: Problem, categorical: list[int]) -> Floats:
@@ -63,7 +67,7 @@ def _additive_posteriors(problem: Problem, categorical: list[int]) -> Floats:
             if position not in categorical and known.any():
                 edges = np.quantile(column[known], [0.2, 0.4, 0.6, 0.8], method="lower")
                 column[known] = np.searchsorted(edges, column[known])
-        features = OneHotEncoder().fit_transform(codes)
+        features = OneHotEncoder().set_output(transform="default").fit_transform(codes)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # a rough start will do
         model = Linear(l2=1e-3, max_iter=50)._fit(replace(problem, items=features))

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from synthetic import difference, draw, make_model, similarity, small_backbone
 
@@ -132,3 +133,11 @@ def test_early_stopping_picks_the_number_of_trees():
     assert (
         model.set_params(backbone__early_stopping=False).fit(data.X, c).n_iter_ == 150
     )
+
+
+def test_the_global_output_setting_does_not_reach_the_starting_model():
+    X, y = draw(300).given_to("match_similarity")
+    expected = make_model("match_similarity", "trees").fit(X, y).predict_proba(X[:, 0])
+    with sklearn.config_context(transform_output="pandas"):
+        model = make_model("match_similarity", "trees").fit(X, y)
+    assert np.array_equal(model.predict_proba(X[:, 0]), expected)
