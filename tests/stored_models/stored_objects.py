@@ -87,6 +87,9 @@ def search():
 
 
 CASES = {
+    "shared_prior": on_pairs(
+        sp.ConfidenceMatchingClassifier(backbone=Linear(l2=0.1)), C
+    ),
     "public_names": Case(
         public_objects,
         lambda named: [[public_objects()[key] is named[key] for key in named]],
