@@ -7,10 +7,9 @@ from ._base import Array, namespace
 
 def huber_slope(values: Array, width: float) -> Array:
     """Differentiate `huber`."""
-    xp = namespace(values)
     if not width:
-        return xp.sign(values)
-    return xp.where(xp.abs(values) < width, values / width, xp.sign(values))
+        return namespace(values).sign(values)
+    return (values / width).clip(-1, 1)
 
 
 def huber(values: Array, width: float) -> Array:

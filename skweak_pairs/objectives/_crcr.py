@@ -29,7 +29,7 @@ class CRCRRisk(Objective):
         xp = namespace(scores)
         strong, weak, strength = self._split(y, weights)
         gaps = huber(scores[:, 1] - scores[:, 0], self.width)
-        consistency = xp.stack([xp.sum(weak), xp.sum(strength * gaps)])
+        consistency = xp.stack([weak.sum(), (strength * gaps).sum()])
         return xp.concat([self.risk.sums(scores, y, strong), consistency])
 
     def value(self, sums: Array) -> Array:

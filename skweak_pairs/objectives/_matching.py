@@ -16,9 +16,9 @@ class MatchingLoss(Objective):
         """Give the total weight, squared error and posterior."""
         xp = namespace(scores)
         first, second, residuals = self._residuals(scores, y)
-        error = sum(xp.sum(weights * residual * residual) for residual in residuals)
-        posterior = xp.sum(weights * (first + second)) / 2
-        return xp.stack([xp.sum(weights), error, posterior])
+        error = sum((weights * residual * residual).sum() for residual in residuals)
+        posterior = (weights * (first + second)).sum() / 2
+        return xp.stack([weights.sum(), error, posterior])
 
     def value(self, sums: Array) -> Array:
         return sums[1] / sums[0] + self._prior_gap(sums) ** 2

@@ -37,16 +37,16 @@ class RewrittenRisk(Objective):
         losses = [self.loss.values(scores[:, item]) for item in (FIRST, SECOND)]
         totals = [
             sum(
-                xp.sum(weights * factor * losses[item][against])
+                (weights * factor * losses[item][against]).sum()
                 for item, factor in factors.items()
             )
             for against, factors in self.table(y)
         ]
-        return xp.stack([xp.sum(weights), *totals])
+        return xp.stack([weights.sum(), *totals])
 
     def value(self, sums: Array) -> Array:
         risks = sums[1:] / never_zero(sums[0])
-        return namespace(sums).sum(self.correction.value(risks))
+        return self.correction.value(risks).sum()
 
     def gradient(self, scores: Array, y: Array, weights: Array, sums: Array) -> Array:
         total = never_zero(sums[0])

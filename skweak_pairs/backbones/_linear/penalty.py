@@ -15,7 +15,7 @@ _PENALTIES = 2 * _RATIO ** -np.arange(11)
 _SHARES = [0.2] * 5
 # More folds only average noise away, so stop once this many pairs are held out.
 _ENOUGH_HELD_OUT, _MOST_FOLDS = 1000, 3
-_WIDTH, _MAX_ITER = 0.1, 20
+_WIDTH, _MAX_ITER, _ROUGHER = 0.1, 20, 2
 _FLAT = 0.3  # a deviation of the scores
 # How high the loss may rise before a second dip, and within how many penalties.
 _HUMP, _PAST_HUMP = 1.25, 6
@@ -73,7 +73,7 @@ class _Fold:
         self.loss = LinearLoss(train.compact(), mean, factor, single=True)
         self.test = test.compact()
         self.test_design = Design(self.test.items, mean, factor, single=True)
-        self.tol = train.tolerance
+        self.tol = _ROUGHER * train.tolerance
         self.parameters = self.start = self.loss.start()
         self.is_flat = True
 
