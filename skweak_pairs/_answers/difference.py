@@ -89,5 +89,7 @@ class Difference(AnswerKind):
 
     def alternate_winners(self, items: Any, rows: Rows) -> Rows:
         """Put the winner first and second in turn, leaving ties as given."""
-        rows = standard_form(items, self.swap(rows, rows.y < 0))
-        return self.swap(rows, (rows.y != 0) & np.logical_xor.accumulate(rows.y != 0))
+        rows = standard_form(items, rows)
+        decided = rows.y != 0
+        wanted_first = np.logical_xor.accumulate(decided)
+        return self.swap(rows, decided & (wanted_first != (rows.y < 0)))

@@ -60,11 +60,9 @@ def standard_form(items: Any, rows: Rows) -> Rows:
 
 def _repeated(rows: Rows) -> Rows:
     """Write out weights that are counts, so that the number of rows is the sample's."""
-    for unit in (rows.weights.min(), 1.0):
+    for unit in (max(rows.weights.min(), 1), 1):
         counts = rows.weights / unit
-        if counts.max() < 1e9 and np.allclose(
-            counts, counts.round() + (counts < 0.5), 0, 1e-6
-        ):
+        if not (counts % 1).any():
             shrink = min(1, max(_ENOUGH_COPIES, 2 * len(rows)) / counts.sum())
             copies = np.maximum(np.round(counts * shrink), 1).astype(np.intp)
             rows = replace(rows, weights=rows.weights / copies)

@@ -1,6 +1,7 @@
 """Whatever is known of a row stays with it."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from synthetic import need_torch
 
@@ -17,6 +18,12 @@ def test_a_count_becomes_rows_that_keep_their_other_columns():
     standard = standard_form(ITEMS, rows)
     assert sorted(standard.columns["rater"]) == [7] * 5 + [8] * 2
     assert standard.weights.tolist() == [1] * 7
+
+
+@pytest.mark.parametrize("weights", [[0.01, 1, 1], [1, 2.5, 4], [50, 50, 50]])
+def test_weights_that_are_no_counts_add_no_rows(weights):
+    rows = Rows(np.array([[0, 1]] * 3), np.arange(3.0), np.array(weights, float))
+    assert sorted(standard_form(ITEMS, rows).weights) == weights
 
 
 def test_huge_counts_keep_their_weight_in_few_rows():

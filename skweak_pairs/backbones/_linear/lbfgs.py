@@ -68,16 +68,13 @@ def minimise(
             return Solution(point.parameters, n_iter, "unfinished")
 
         direction = _direction(point.gradient, precondition, memory)
-        after = _search(
-            function, point, direction, 1 if memory else min(1, _TRUSTED / size)
-        )
+        length = 1 if memory else min(1, _TRUSTED / size)
+        after = _search(function, point, direction, length)
         n_iter += 1
         if after is point and not memory:  # rounding allows no further descent
             return Solution(point.parameters, n_iter, "converged")
-        step, change = (
-            after.parameters - point.parameters,
-            after.gradient - point.gradient,
-        )
+        step = after.parameters - point.parameters
+        change = after.gradient - point.gradient
         if (product := float(step @ change)) > 0:
             memory.append((step, change, product))
         else:
@@ -86,7 +83,7 @@ def minimise(
 
 
 def _direction(gradient: Floats, precondition: Transform, memory: Memory) -> Floats:
-    """Run the two-loop recursion (Nocedal and Wright, Algorithm 7.4)."""
+    """Run the two-loop recursion."""
     direction, shares = -gradient, []
     for step, change, product in reversed(memory):
         shares.append(step @ direction / product)
@@ -103,7 +100,7 @@ def _direction(gradient: Floats, precondition: Transform, memory: Memory) -> Flo
 def _search(
     function: Function, start: _Point, direction: Floats, length: float
 ) -> _Point:
-    """Meet the weak Wolfe conditions, which suit kinks (Lewis and Overton, 2013)."""
+    """Meet the weak Wolfe conditions, which can hold at a kink as well."""
     slope = float(start.gradient @ direction)
     short, long, best = 0.0, inf, start
     for _ in range(_MAX_TRIALS):
