@@ -124,7 +124,8 @@ def _stopping_rule(patience: Patience, n_rows: int, batches: Batches) -> KeepBes
     # Wait longer on little data: its epochs are short, and its judgements noisy.
     n_sweeps = batches.n_shuffles if isinstance(batches, ItemBatches) else 1
     n_epochs = min(max(round(2000 / (len(batches) / n_sweeps) ** 1.5), 5), 30)
-    n_epochs = max(ceil(n_epochs / n_sweeps), 3)
+    if n_sweeps > 1:  # such an epoch is long, and its judgement steadier
+        n_epochs = max(ceil(n_epochs / n_sweeps / 1.5), 3)
     return KeepBest(n_epochs, _WORTH_LONG_EPOCHS if n_rows >= _FEW_PAIRS else 0.0)
 
 

@@ -30,8 +30,8 @@ class Settings:
     patience : "auto" or int, default="auto"
         Epochs without a clear improvement before stopping. "auto" falls from 30, for up
         to 16 batches an epoch, to 5, for over 50. With batches of items it waits
-        that many passes over the items. An improvement is clear if it is 0.5% of the
-        held-out loss; with "auto" and 10,000 training pairs, also 0.003 or more.
+        two thirds as many passes over them. An improvement is clear if it is 0.5% of
+        the held-out loss; with "auto" and 10,000 training pairs, also 0.003 or more.
     refit : "auto" or bool, default="auto"
         After early stopping, train again on all the pairs for `best_epoch_` epochs.
         "auto" does so for confidence matching on fewer than 10,000 pairs, where those
