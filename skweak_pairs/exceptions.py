@@ -3,7 +3,7 @@
 A solver that stops early gives scikit-learn's ``ConvergenceWarning``.
 """
 
-__all__ = ["ConfidenceScaleWarning", "PriorWarning", "WeakFitWarning"]
+__all__ = ["ConfidenceScaleWarning", "PriorWarning", "RaterWarning", "WeakFitWarning"]
 
 
 class ConfidenceScaleWarning(UserWarning):
@@ -25,6 +25,17 @@ class PriorWarning(UserWarning):
     >>> import warnings
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("error", PriorWarning)
+    """
+
+
+class RaterWarning(UserWarning):
+    """Some raters answer backwards, or the classifier has no use for raters.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", RaterWarning)
     """
 
 

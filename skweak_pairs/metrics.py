@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
-from ._answers import given_and_implied, pair_classifier_in, pair_scores
+from ._answers import given_and_implied, judged_rows, pair_classifier_in, pair_scores
 from ._estimation import accuracy_interval, check_not_shares, check_scale
 from ._pairs import as_pairs, distinct_index
 from ._utils import check_number, final_input
@@ -73,7 +73,7 @@ def estimate_accuracy(
     classifier, kind = pair_classifier_in(estimator)
     given = final_input(estimator, X)
     pairs = as_pairs(given)
-    rows = kind.read(pairs, y)
+    rows = judged_rows(classifier, pairs, y)
     check_scale(kind, rows, classifier.prior_)
     scores = pair_scores(classifier, pairs)
     if kind.may_be_shares(rows):

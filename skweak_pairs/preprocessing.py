@@ -25,6 +25,7 @@ from ._pairs import (
     item_rank,
     text_pairs_advice,
     used_items,
+    with_items,
 )
 from ._utils import Positions
 
@@ -230,4 +231,4 @@ def _repack(X: Any, items: Any, transformed: Any, index: NDArray | None) -> Any:
     was_stacked = not isinstance(X, Pairs) and item_rank(items) > 0
     if was_stacked and isinstance(transformed, np.ndarray) and transformed.ndim > 1:
         return transformed.reshape(len(index), 2, *transformed.shape[1:])
-    return Pairs(transformed, index)
+    return with_items(X, transformed, index)

@@ -8,11 +8,13 @@ from .estimators import (
     LearnsFromAnswers,
     answer_kind,
     given_and_implied,
+    judged_rows,
     orient,
     pair_classifier_in,
     pair_scores,
 )
 from .labels import check_labels, encode_labels, split_labels
 from .order import Order
+from .raters import RATER, RaterFit, report_raters, with_raters
 from .reading import check_weights
 from .similarity import SameClass, Similarity

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from .._pairs import Pairs, as_pairs, used_items
+from .._pairs import Pairs, Rows, as_pairs, used_items
 from .._utils import Floats, final_input, final_step
 from .base import AnswerKind
 from .labels import check_labels
@@ -28,6 +28,10 @@ class LearnsFromAnswers(ABC):
     @abstractmethod
     def _flip(self) -> None:
         """Exchange the names of the classes."""
+
+    def _judged_rows(self, pairs: Pairs, y: ArrayLike, weights: Any = None) -> Rows:
+        """Read the answers that the fitted model is to be judged by."""
+        return self._answer_kind.read(pairs, y, weights)
 
 
 def answer_kind(classifier: Any) -> AnswerKind | None:
@@ -53,6 +57,11 @@ def pair_scores(classifier: Any, pairs: Pairs) -> Floats:
     """Score each item in use once, giving shape (n_pairs, 2)."""
     items, index = used_items(pairs.items, pairs.index)
     return classifier.decision_function(items)[index]
+
+
+def judged_rows(classifier: LearnsFromAnswers, pairs: Pairs, y: ArrayLike) -> Rows:
+    """Give the answers as the classifier's own `score` takes them."""
+    return classifier._judged_rows(pairs, y)
 
 
 def given_and_implied(estimator: Any, X: Any, y: ArrayLike) -> tuple[Floats, Floats]:

@@ -23,5 +23,7 @@ from .pairs import (
     holds_pairs,
     text_pairs_advice,
     used_items,
+    with_items,
 )
+from .raters import number_raters, refuse_lookalikes, renumber
 from .rows import Rows, standard_form

@@ -25,7 +25,7 @@ def join_by_id(
     if first == second:
         raise ValueError(f"first and second must be two columns; both are {first!r}.")
     sides = {
-        name: _column(comparisons, name, "comparisons") for name in (first, second)
+        name: named_column(comparisons, name, "comparisons") for name in (first, second)
     }
     features, ids = _split_off_ids(items, id)
     where = "the index of items" if id is None else f"column {id!r} of items"
@@ -41,7 +41,8 @@ def join_by_id(
     return features, index
 
 
-def _column(frame: Any, name: Hashable, table: str) -> Any:
+def named_column(frame: Any, name: Hashable, table: str) -> Any:
+    """Give a column, or say what `table` has instead."""
     columns = list(frame.columns)
     if columns.count(name) > 1:
         raise ValueError(f"{table} has several columns named {name!r}; keep one.")
@@ -71,7 +72,7 @@ def _split_off_ids(items: Any, id: Hashable | None) -> tuple[Any, Any]:
         )
     if not is_frame(items):
         raise ValueError(f"A Series has no column {id!r}: its index holds the ids.")
-    ids = _column(items, id, "items")
+    ids = named_column(items, id, "items")
     if len(columns) == 1:
         # The ids are all there is to know of the items, as when they are texts.
         return items, ids

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
@@ -12,7 +12,8 @@ from .._utils import Positions
 from .cells import quote
 from .identity import identify
 from .items import as_array, count_items, is_frame, item_rank
-from .join import join_by_id
+from .join import join_by_id, named_column
+from .raters import read_raters
 
 
 class Pairs:
@@ -29,6 +30,10 @@ class Pairs:
     index : array-like of int of shape (n_pairs, 2)
         Positions into `items` of each pair's first and second item. They are
         never pandas labels: to pair by label or id, use :meth:`from_frame`.
+    raters : array-like of shape (n_pairs,), optional
+        Who judged each pair, by any kind of id. A classifier then learns how far to
+        trust each one. Spaces around a name do not count, and names that differ only
+        by letter case or as 7 and "007" do are refused. Blanks must be gone by `fit`.
 
     Attributes
     ----------
@@ -36,6 +41,8 @@ class Pairs:
         The items, as given.
     index : ndarray of shape (n_pairs, 2)
         The positions.
+    raters : ndarray of shape (n_pairs,) or None
+        The raters, with None for a blank.
 
     Examples
     --------
@@ -47,7 +54,12 @@ class Pairs:
     array([[2, 0]])
     """
 
-    def __init__(self, items: Any, index: ArrayLike) -> None:
+    # Pairs that were saved before format 4 have none.
+    raters: NDArray[Any] | None = None
+
+    def __init__(
+        self, items: Any, index: ArrayLike, *, raters: ArrayLike | None = None
+    ) -> None:
         if isinstance(items, str | dict | Pairs) or not getattr(
             items, "shape", hasattr(items, "__getitem__")
         ):
@@ -57,6 +69,7 @@ class Pairs:
             )
         self.items = items
         self.index = _check_index(index, count_items(items))
+        self.raters = None if raters is None else read_raters(raters, len(self.index))
 
     @classmethod
     def from_frame(
@@ -67,6 +80,7 @@ class Pairs:
         first: Hashable,
         second: Hashable,
         id: Hashable | None = None,
+        rater: Hashable | None = None,
     ) -> "Pairs":
         """Join a table of comparisons to a table of items by id.
 
@@ -86,6 +100,8 @@ class Pairs:
             The column of `items` that holds the ids; by default its pandas index.
             An id is no feature, so unless it is the only column it is left out of
             the pairs' ``items``, and with pandas becomes their index.
+        rater : str, optional
+            The column of `comparisons` that says who judged each pair.
 
         Returns
         -------
@@ -102,7 +118,10 @@ class Pairs:
         >>> pairs.index.tolist(), list(pairs.items.columns)
         ([[2, 0], [0, 1]], ['price'])
         """
-        return cls(*join_by_id(items, comparisons, first, second, id))
+        joined = join_by_id(items, comparisons, first, second, id)
+        if rater is None:
+            return cls(*joined)
+        return cls(*joined, raters=named_column(comparisons, rater, "comparisons"))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -121,7 +140,10 @@ class Pairs:
                     "pairs.items and pairs.index."
                 )
             key = key[0]
-        return Pairs(self.items, self.index[key].reshape(-1, 2))
+        selected = Pairs(self.items, self.index[key].reshape(-1, 2))
+        if self.raters is not None:
+            selected.raters = self.raters[:, None][key].ravel()
+        return selected
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
         raise TypeError(
@@ -222,6 +244,13 @@ def as_pairs(X: Any) -> Pairs:
     array = as_array(X)
     items = array.reshape(2 * len(array), *array.shape[2:])
     return Pairs(items, np.arange(len(items)).reshape(-1, 2))
+
+
+def with_items(X: Any, items: Any, index: Positions) -> Pairs:
+    """Give the pairs of `X` over other items, keeping all that is known of each."""
+    pairs = Pairs(items, index)
+    pairs.raters = X.raters if isinstance(X, Pairs) else None
+    return pairs
 
 
 def used_items(items: Any, index: Positions) -> tuple[Any, Positions]:

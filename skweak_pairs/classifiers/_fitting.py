@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from .._answers import AnswerKind
+from .._answers import AnswerKind, RaterFit
 from .._pairs import Rows
 from .._utils import Floats
 from ..backbones._base import Backbone, Diverged
@@ -26,6 +26,7 @@ class Fit(NamedTuple):
     scores: Floats
     rows: Rows
     r2: float
+    raters: RaterFit | None = None
 
 
 def at_prior(problem: Problem, objective: Objective, prior: float) -> Problem:

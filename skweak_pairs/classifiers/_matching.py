@@ -92,7 +92,7 @@ class ConfidenceMatchingClassifier(PairClassifier):
             fit = fit_backbone(self.backbone_, problem)
         else:
             fit = match_without_prior(self.backbone_, kind, matching)
-        self.backbone_, scores, rows, r2 = fit
+        self.backbone_, scores, rows, r2, _ = fit
         check_learnt(r2, len(matching))
         if isinstance(kind, Difference) and not given:
             self._set_prior(*prior_from_differences(scores, rows, r2))

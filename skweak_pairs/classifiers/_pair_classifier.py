@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
 
-from .._answers import LearnsFromAnswers, check_labels, pair_scores
+from .._answers import (
+    LearnsFromAnswers,
+    check_labels,
+    pair_scores,
+    report_raters,
+    with_raters,
+)
 from .._estimation.calibration import Calibration, calibrated_loss, fit_scale_and_offset
 from .._estimation.diagnostics import (
     check_learnt,
@@ -47,11 +53,18 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     prior_bounds_ : tuple of two floats
         The range of priors that fit equally well; twice `prior_` if it was given. It
         leaves out sampling error, so it is not a confidence interval.
+    raters_ : dict of ndarrays of shape (n_raters,)
+        Only if the pairs had raters; ``pandas.DataFrame`` takes it. ``rater`` and
+        ``n_answers`` say who, and how often. ``gain`` is about 1 for a typical rater,
+        0 for one who guesses and negative for one who answers backwards, with a 95%
+        interval from ``gain_low`` to ``gain_high``. ``bias`` leans towards the second
+        item, or towards "same". ``weight`` is what one of their answers counts for.
     """
 
     prior: PriorChoice
     prior_: float
     prior_bounds_: tuple[float, ...]
+    raters_: dict[str, Any]
     # What `score` uses in place of `prior_`. Models before format 3 have none.
     _reference_prior: float | None = None
 
@@ -119,7 +132,7 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         draft = self._unfitted_copy()
         draft._check_params()
         kind, pairs = draft._answer_kind, as_pairs(X)
-        given = kind.read(pairs, y, sample_weight)
+        given, names = with_raters(kind.read(pairs, y, sample_weight), pairs)
         items, index = draft._accept_items(pairs.items, pairs.index)
         rows = draft._arrange(items, replace(given, index=index))
         check_scale(kind, given, given_prior(self.prior))
@@ -138,6 +151,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         if kind.may_be_shares(given):
             rows = given.sample(_PAIRS_TO_CHECK)
             check_not_shares(fit.backbone._row_scores(matching.items, rows), rows)
+        if names is not None and fit.raters:
+            draft.raters_ = report_raters(names, given, fit.raters)
         draft.classes_ = np.array([0, 1])
         return self._take_state(draft)
 
@@ -172,7 +187,7 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             labels = check_labels(y)
             return accuracy_score(labels, self.predict(X), sample_weight=sample_weight)
         kind, pairs = self._answer_kind, as_pairs(X)
-        rows = kind.read(pairs, y, sample_weight)
+        rows = self._judged_rows(pairs, y, sample_weight)
         prior = self._reference_prior or self.prior_
         estimate = kind.accuracy(pair_scores(self, pairs) > 0, rows, prior)
         return estimate.to_accuracy(estimate.statistic)

@@ -114,7 +114,7 @@ class SimilarityRiskClassifier(RiskClassifier):
 
     def _estimate_prior(self, matching: Problem) -> tuple[float]:
         share = share_from_similarities(
-            matching.rows, lambda: fit_backbone(self.backbone_, matching)[1:]
+            matching.rows, lambda: fit_backbone(self.backbone_, matching)[1:4]
         )
         is_majority = positives_are_majority(None, self.positive_class)
         return (share if is_majority else 1 - share,)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._pairs import normal_form, read_distinct
+from .._pairs import read_distinct, refuse_lookalikes, renumber
 from .._utils import Floats, Mask, Positions
 
 
@@ -58,34 +58,12 @@ def group_by_rater(numbers: Floats, raters: ArrayLike | None) -> Ratings:
             f"raters must name one rater for each rating; got {len(codes)} for "
             f"{len(numbers)} ratings."
         )
-    names, codes = _renumber(cells, codes[rows])
+    names, codes = renumber(cells, codes[rows])
     if None in names:
         nameless = np.flatnonzero(answered)[codes == names.index(None)]
         raise ValueError(
             f"{len(nameless)} rating(s) have no rater, the first at position "
             f"{nameless[0]}. Fill in the rater or drop those rows."
         )
-    _refuse_lookalikes(names)
+    refuse_lookalikes(names)
     return Ratings(answered, numbers[rows], names, codes)
-
-
-def _renumber(cells: list[Any], codes: Positions) -> tuple[list[Any], Positions]:
-    """List each cell in use once, in order of first use, and make `codes` match."""
-    first_row = np.full(len(cells), len(codes))
-    np.minimum.at(first_row, codes, np.arange(len(codes)))
-    used = np.argsort(first_row)[: np.count_nonzero(first_row < len(codes))]
-    names: dict[Any, int] = {}
-    new = np.zeros(len(cells), dtype=np.intp)
-    new[used] = [names.setdefault(cells[code], len(names)) for code in used.tolist()]
-    return list(names), new[codes]
-
-
-def _refuse_lookalikes(names: list[Any]) -> None:
-    spellings: dict[Any, Any] = {}
-    for name in names:
-        other = spellings.setdefault(normal_form(name), name)
-        if other != name:
-            raise ValueError(
-                f"Raters {other!r} and {name!r} may be one person. Spell them alike "
-                "if so, and otherwise give them names that differ by more."
-            )
