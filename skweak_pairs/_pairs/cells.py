@@ -59,8 +59,9 @@ def _clean(cell: Any) -> Any:
 
 def _fold(text: str) -> str:
     """Remove differences of letter case, spacing and Unicode form."""
-    typed = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
-    return " ".join(typed.casefold().split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    return " ".join(text.casefold().split())
 
 
 def normal_form(cell: Any) -> Any:
@@ -71,7 +72,7 @@ def normal_form(cell: Any) -> Any:
     if not _NUMBER.fullmatch(text):
         return text
     # Long ids would collide as floats.
-    return int(text) if text.isdecimal() else float(text)
+    return int(text) if text.lstrip("+-").isdecimal() else float(text)
 
 
 def quote(cells: Iterable[Any], limit: int = 5) -> str:
