@@ -28,7 +28,8 @@ class RatingScaler(BaseEstimator):
     scale : (low, high), list of answers or None, default=None
         The two ends of a numeric scale, which may run downwards; or every answer in
         order, taken as evenly spaced and matched whatever their letter case and
-        spacing. None takes each rater's lowest and highest numbers as the ends, which
+        spacing. Where several answers mean one step, give them as a list, tuple or
+        set. None takes each rater's lowest and highest numbers as the ends, which
         suits raters who each judged many pairs, shown in random order.
 
     Attributes
@@ -39,6 +40,10 @@ class RatingScaler(BaseEstimator):
         The same for each rater who gave more than one distinct answer. Other raters
         are scaled by ``range_``, with a warning. Empty if `scale` is given.
 
+    See Also
+    --------
+    encode_winners : For a column that holds the id of the item that won.
+
     Examples
     --------
     >>> from skweak_pairs.signals import RatingScaler
@@ -46,6 +51,9 @@ class RatingScaler(BaseEstimator):
     array([-1. ,  0.5,  nan])
     >>> RatingScaler(scale=["first", "tie", "second"]).fit_transform([" Tie", "FIRST"])
     array([ 0., -1.])
+    >>> scale = ["left", ["tie", "both bad"], "right"]
+    >>> RatingScaler(scale=scale).fit_transform(["both bad", "right", "tie"])
+    array([0., 1., 0.])
     >>> RatingScaler().fit_transform([0, 75, 100, 30, 60, 70], raters=list("aaabbb"))
     array([-1. ,  0.5,  1. , -1. ,  0.5,  1. ])
     """
@@ -81,7 +89,7 @@ class RatingScaler(BaseEstimator):
             self.range_, self.rater_ranges_ = None, {}
             return None
 
-        given = group_by_rater(read_numbers(ratings), raters)
+        given = group_by_rater(read_numbers(ratings, self._asks_which()), raters)
         low, high = given.ends() if len(given.answers) else (np.zeros(1), np.zeros(1))
         if low.min() == high.max():
             raise ValueError(
@@ -117,8 +125,9 @@ class RatingScaler(BaseEstimator):
         """
         check_is_fitted(self, "range_")
         if self.range_ is None:
-            return self._confidences(place_on_scale(ratings, self.scale))
-        numbers = read_numbers(ratings)
+            places = place_on_scale(ratings, self.scale, self._asks_which())
+            return self._confidences(places)
+        numbers = read_numbers(ratings, self._asks_which())
         if raters is None and self.rater_ranges_:
             raise ValueError("fit found a range for each rater: pass raters here too.")
         places = self._place_in_ranges(group_by_rater(numbers, raters), self.range_)
@@ -145,6 +154,10 @@ class RatingScaler(BaseEstimator):
         if given is None or self.range_ is None:
             return self.transform(ratings, raters)
         return self._confidences(self._place_in_ranges(given, self.range_))
+
+    def _asks_which(self) -> bool:
+        """Whether answers that cannot be read might name a winner."""
+        return self.signal == "difference"
 
     def _place_in_ranges(self, given: Ratings, overall: tuple[float, float]) -> Floats:
         unknown = [rater for rater in given.names if rater not in self.rater_ranges_]

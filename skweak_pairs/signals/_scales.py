@@ -1,6 +1,6 @@
 """Reading people's answers as numbers, on a given scale or on none."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Hashable, Mapping, Set, Sized
 from itertools import compress
 from math import isinf
 from typing import Any
@@ -11,11 +11,21 @@ from .._pairs import normal_form, numbers_in, quote, read_cells, read_distinct
 from .._utils import Floats, Mask, check_fits_in_memory, warn
 
 # Answers that pandas.read_csv takes for blanks unless told otherwise.
-_READ_AS_BLANK = {"none", "na", "n/a", "null"}
-_BYTES_PER_STEP = 100
+READ_AS_BLANK = {"none", "na", "n/a", "null"}
+_BYTES_PER_STEP = 200
+
+_IF_NO_ANSWER = "If they mean no answer, blank them (na_values= in pandas.read_csv)."
+_IF_SYNONYMS = (
+    "If one is another word for a step, list that step's words together, as in "
+    "scale=['left', ['tie', 'both bad'], 'right']."
+)
+_IF_WINNERS = (
+    "If they are the ids of the items that won, use "
+    "skweak_pairs.signals.encode_winners."
+)
 
 
-def read_numbers(ratings: Any) -> Floats:
+def read_numbers(ratings: Any, may_be_winners: bool) -> Floats:
     """Read numeric answers, typed as text or not, with NaN for blanks.
 
     The result may be the caller's own array.
@@ -31,12 +41,33 @@ def read_numbers(ratings: Any) -> Floats:
         "are not numbers",
         "For worded answers, list them in order as scale. For decimal commas, pass "
         "decimal=',' to pandas.read_csv; for marks that mean no answer, na_values=.",
+        may_be_winners,
     )
     return np.array(keys, dtype=np.float64)[codes]
 
 
-def read_scale(scale: Any) -> list[Any]:
-    """Return the keys of a scale's answers, or its two ends, from first to last."""
+def is_several(answers: Any) -> bool:
+    """Tell a collection of answers from a single one."""
+    is_text = isinstance(answers, str | bytes)
+    return not is_text and isinstance(answers, Sized) and np.iterable(answers)
+
+
+def read_step(step: Any, name: str) -> list[Any]:
+    """Return the keys of one answer, or of several that mean the same."""
+    answers = list(step) if is_several(step) else [step]
+    if not isinstance(step, Mapping) and all(isinstance(a, Hashable) for a in answers):
+        cells = read_cells(np.fromiter(answers, object), name)
+        keys = [normal_form(cell) for cell in cells]
+        if keys and {None, np.inf, -np.inf}.isdisjoint(keys):
+            return keys
+    raise ValueError(
+        f"{name} must be a word, a number or a list of them, none blank or infinite; "
+        f"got {step!r}."
+    )
+
+
+def read_scale(scale: Any) -> dict[Any, int]:
+    """Give the key of each answer on a scale, or of its two ends, a step from 0 up."""
     usage = "scale must be (low, high), an ordered list of answers, or None"
     if isinstance(scale, str | Set | Mapping) or not hasattr(scale, "__len__"):
         raise ValueError(f"{usage}; got {scale!r}.")
@@ -45,57 +76,80 @@ def read_scale(scale: Any) -> list[Any]:
         f"A scale of {len(scale):,} answers",
         "Give only its ends, as scale=(low, high).",
     )
-    keys = [normal_form(cell) for cell in read_cells(scale, "scale")]
-    if len(keys) < 2 or len(set(keys)) < len(keys) or {None, np.inf, -np.inf} & {*keys}:
-        raise ValueError(
-            f"{usage}, with at least two entries, none blank, infinite or repeated; "
-            f"got {scale!r}."
-        )
-    return keys
+    entries = scale if isinstance(scale, list | tuple) else read_cells(scale, "scale")
+    if len(entries) < 2:
+        raise ValueError(f"{usage}, with at least two entries; got {scale!r}.")
+    steps: dict[Any, int] = {}
+    for step, entry in enumerate(entries):
+        for key in read_step(entry, "Each entry of scale"):
+            if steps.setdefault(key, step) != step:
+                raise ValueError(
+                    f"{key!r} is repeated, at positions {steps[key]} and {step} of the "
+                    f"scale {scale!r}. Keep each answer on one step; letter case and "
+                    "spacing do not tell answers apart."
+                )
+    return steps
 
 
-def place_on_scale(ratings: Any, scale: Any) -> Floats:
+def place_on_scale(ratings: Any, scale: Any, may_be_winners: bool) -> Floats:
     """Place each answer between 0, the scale's start, and 1, its end."""
-    keys = read_scale(scale)
-    fix = (
-        "Correct them or the scale. If they mean no answer, blank them (na_values= "
-        "in pandas.read_csv)."
-    )
-    if len(keys) == 2 and all(isinstance(key, int | float) for key in keys):
-        places = read_numbers(ratings) - keys[0]
-        places /= keys[1] - keys[0]
-        if keys[1] < keys[0]:
+    steps = read_scale(scale)
+    if len(steps) == 2 and all(isinstance(key, int | float) for key in steps):
+        start, end = steps
+        # A winner needs no more than two sides and a tie.
+        may_be_winners &= abs(end - start) <= 2
+        places = read_numbers(ratings, may_be_winners) - start
+        places /= end - start
+        if end < start:
             places += 0.0  # makes -0.0 into 0.0
         if (
             np.fmin.reduce(places, initial=0) < 0
             or np.fmax.reduce(places, initial=1) > 1
         ):
             # float32 holds an end such as 0.1 only roughly.
-            outside = np.abs(places - 0.5) > 0.5 + 1e-6
-            _refuse(ratings, outside, f"lie outside the scale {scale!r}", fix)
+            _refuse(
+                ratings,
+                np.abs(places - 0.5) > 0.5 + 1e-6,
+                f"lie outside the scale {scale!r}",
+                f"Correct them or the scale. {_IF_NO_ANSWER}",
+                may_be_winners,
+            )
             places.clip(0, 1, out=places)
         return places
 
-    steps = dict(zip(keys, np.linspace(0, 1, len(keys)), strict=True))
     cells, codes = read_distinct(ratings, "ratings")
     answers = [normal_form(cell) for cell in cells]
     unknown = np.array([key is not None and key not in steps for key in answers])
-    _refuse(ratings, unknown[codes], f"are not on the scale {scale!r}", fix)
-    places = np.array([steps.get(answer, np.nan) for answer in answers])[codes]
-    lost = sorted(_READ_AS_BLANK.intersection(keys).difference(answers))
-    if lost and (n_blank := np.count_nonzero(np.isnan(places))):
-        warn(
-            f"No rating is {lost[0]!r}, which is on the scale, and {n_blank} are "
-            "blank. pandas.read_csv takes that word for a blank unless given "
-            "keep_default_na=False.",
-        )
+    _refuse(
+        ratings,
+        unknown[codes],
+        f"are not on the scale {scale!r}",
+        f"Correct them or the scale. {_IF_SYNONYMS} {_IF_NO_ANSWER}",
+        may_be_winners and len(scale) <= 3,
+    )
+    grid = np.linspace(0, 1, len(scale))
+    places = np.array([np.nan if a is None else grid[steps[a]] for a in answers])[codes]
+    if lost := READ_AS_BLANK.intersection(steps).difference(answers):
+        absence = f"No rating is {min(lost)!r}, which is on the scale"
+        warn_if_read_as_blank(absence, np.isnan(places))
     return places
 
 
-def _refuse(ratings: Any, wrong: Mask, problem: str, fix: str) -> None:
+def warn_if_read_as_blank(absence: str, blank: Mask) -> None:
+    """Warn if there are blanks, which may explain the `absence` of a word."""
+    if n_blank := np.count_nonzero(blank):
+        warn(
+            f"{absence}, and {n_blank} are blank. pandas.read_csv takes that word for "
+            "a blank unless given keep_default_na=False.",
+        )
+
+
+def _refuse(
+    ratings: Any, wrong: Mask, problem: str, fix: str, may_be_winners: bool
+) -> None:
     if wrong.any():
         found = quote(compress(read_cells(ratings, "ratings"), wrong))
         raise ValueError(
             f"{wrong.sum()} rating(s) {problem}: {found} (the first at position "
-            f"{wrong.argmax()}). {fix}"
+            f"{wrong.argmax()}). {fix}" + (f" {_IF_WINNERS}" if may_be_winners else "")
         )

@@ -31,6 +31,12 @@ WORDS = ["Much less", "Less", "Can't tell", "More", "Much more"]
         (WORDS, ["MUCH  LESS ", "\tmore", "much\N{NO-BREAK SPACE}more"], [-1, 0.5, 1]),
         (WORDS, ["can\N{RIGHT SINGLE QUOTATION MARK}t tell"], [0]),
         (None, [2, 4, 10], [-1, -0.5, 1]),
+        (["a", ["tie", "Both bad"], "b"], ["both  bad", "B", "tie"], [0, 1, 0]),
+        ([("a", 1), {"tie", "Tie", 0}, ["b", 2]], ["1", 0, "b", "A"], [-1, 0, 1, -1]),
+        ([["a", "left"], ["b", "right"]], ["right", "left", "a"], [1, -1, -1]),
+        ([range(1, 3), np.array([4, 5])], [1, 2, 4], [-1, -1, 1]),
+        ([[1], [5]], [2], [-0.5]),
+        (np.array([[1], [5]]), [2], [-0.5]),
     ],
 )
 def test_scales(scale, ratings, expected):
@@ -88,11 +94,37 @@ def test_polars_columns():
         ((3, 3), [3], "repeated"),
         ((0, np.inf), [3], "infinite"),
         (["same", "Same", "x"], ["x"], "repeated"),
+        (["a", ["tie", "B "], "b"], ["a"], "'b' is repeated, at positions 1 and 2"),
+        ([[1, 2], [4, 5]], [3], "not on the scale"),
+        ([["a", "b"]], ["a"], "at least two entries"),
+        (["a", [], "b"], ["a"], r"entry of scale must be.*got \[\]"),
+        (["a", ["tie", " "], "b"], ["a"], "none blank"),
+        (["a", ["tie", ["draw"]], "b"], ["a"], "a word, a number or a list of them"),
+        (["a", {"tie": 0}, "b"], ["a"], "a word, a number or a list of them"),
     ],
 )
 def test_what_cannot_be_read_is_named(scale, ratings, message):
     with pytest.raises(ValueError, match=message):
         RatingScaler(scale=scale).fit_transform(ratings)
+
+
+@pytest.mark.parametrize(
+    ("signal", "scale", "rating", "synonyms", "winners"),
+    [
+        ("difference", ["a", "tie", "b"], "m7", True, True),
+        ("difference", WORDS, "equal", True, False),
+        ("difference", (1, 2), 17, False, True),
+        ("difference", (1, 5), 17, False, False),
+        ("difference", None, "m7", False, True),
+        ("similarity", ["no", "yes"], "same", True, False),
+        ("similarity", None, "same", False, False),
+    ],
+)
+def test_advice_is_given_where_it_could_help(signal, scale, rating, synonyms, winners):
+    with pytest.raises(ValueError, match="position 0") as error:
+        RatingScaler(signal, scale=scale).fit_transform([rating])
+    assert ("list that step's words together" in str(error.value)) == synonyms
+    assert ("encode_winners" in str(error.value)) == winners
 
 
 def test_bad_signal_and_unfitted_use():
