@@ -7,6 +7,7 @@ from ._sampling import sample_pairs
 from ._simulated import SimulatedSupervision
 from ._spreader import PosteriorSpreader
 from ._teacher import flatten_images  # noqa: F401
+from ._winners import encode_winners
 
 __all__ = [
     "ConfidenceDifference",
@@ -14,6 +15,7 @@ __all__ = [
     "RatingScaler",
     "SimilarityConfidence",
     "SimulatedSupervision",
+    "encode_winners",
     "sample_pairs",
 ]
 
