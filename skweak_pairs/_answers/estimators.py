@@ -33,6 +33,10 @@ class LearnsFromAnswers(ABC):
         """Read the answers that the fitted model is to be judged by."""
         return self._answer_kind.read(pairs, y, weights)
 
+    def _as_answered(self, confidences: Floats, pairs: Pairs) -> Floats:
+        """Give what the pairs' raters would say to these confidences, on average."""
+        return confidences
+
 
 def answer_kind(classifier: Any) -> AnswerKind | None:
     """Give what a pair classifier learns from, and None for any other estimator."""
@@ -65,7 +69,7 @@ def judged_rows(classifier: LearnsFromAnswers, pairs: Pairs, y: ArrayLike) -> Ro
 
 
 def given_and_implied(estimator: Any, X: Any, y: ArrayLike) -> tuple[Floats, Floats]:
-    """Give the checked confidences, and those that a fitted model implies."""
+    """Give the checked answers, and those that a fitted model expects of the raters."""
     classifier, kind = pair_classifier_in(estimator)
     if not kind.is_confidence:
         raise ValueError(
@@ -73,7 +77,9 @@ def given_and_implied(estimator: Any, X: Any, y: ArrayLike) -> tuple[Floats, Flo
             "confidences to compare. Use its score, or estimate_accuracy."
         )
     pairs = as_pairs(final_input(estimator, X))
-    return kind.read(pairs, y).y, kind.implied(*expit(pair_scores(classifier, pairs)).T)
+    given = kind.read(pairs, y).y
+    implied = kind.implied(*expit(pair_scores(classifier, pairs)).T)
+    return given, classifier._as_answered(implied, pairs)
 
 
 def orient(estimator: Estimator, X: Any, y: ArrayLike) -> Estimator:

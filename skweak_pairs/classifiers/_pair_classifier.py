@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
 
 from .._answers import (
+    RATER,
     LearnsFromAnswers,
     check_labels,
     pair_scores,
@@ -25,11 +26,22 @@ from .._estimation.diagnostics import (
     warn_of_unlinked_groups,
 )
 from .._estimation.prior import given_prior, prior_from_differences
-from .._pairs import Rows, as_pairs, name_columns, standard_form, unlinked_columns
+from .._estimation.rater_correction import RaterCorrection
+from .._pairs import (
+    Pairs,
+    Rows,
+    as_pairs,
+    name_columns,
+    number_raters,
+    standard_form,
+    unlinked_columns,
+)
+from .._utils import Floats, Positions
 from ..backbones._problem import Problem, Term
 from ..objectives import MatchingLoss, Objective
 from ._base import BackboneClassifier
 from ._fitting import PAIRS_TO_FIT_ON, Fit, at_prior, fit_backbone, match_without_prior
+from ._graded_raters import learn_raters
 from ._reference import reference_prior
 
 PriorChoice = float | Literal["auto"]
@@ -67,10 +79,17 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     raters_: dict[str, Any]
     # What `score` uses in place of `prior_`. Models before format 3 have none.
     _reference_prior: float | None = None
+    # The fields of a `RaterCorrection`, if graded answers had raters.
+    _rater_correction: dict[str, Floats] | None = None
 
     @abstractmethod
     def _objective(self, prior: float) -> Objective:
         """Give what the backbone is to minimise."""
+
+    @property
+    def _corrects_answers(self) -> bool:
+        """Whether training allows for the raters of graded answers."""
+        return True
 
     def _check_params(self) -> None:
         given_prior(self.prior)
@@ -112,6 +131,34 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
                 check_learnt(fit.r2, len(problem))
         return fit
 
+    def _train_with_raters(self, matching: Problem, items: Any, given: Rows) -> Fit:
+        """Learn about the raters of graded answers, and train on corrected ones."""
+        kind = self._answer_kind
+        correction, report = learn_raters(self.backbone_, kind, matching)
+        self._rater_correction = vars(correction)
+        corrected = correction.correct(kind, matching.rows)
+        # Only now may pairs be swapped, which would have hidden a lean to one side.
+        if self._corrects_answers:
+            rows = self._arrange(items, corrected)
+            problem = matching.with_main(rows=rows)
+        else:
+            rows = self._arrange(items, replace(given, columns={}))
+            problem = matching.with_main(rows=rows)
+        # Correcting stretches timid answers, but only hides what else is wrong.
+        is_repaired = self._corrects_answers and not kind.scale_problem(given)
+        check_scale(kind, rows if is_repaired else given, given_prior(self.prior))
+        fit = self._train(problem)
+        self._set_reference_prior(matching.with_main(rows=corrected))
+        return fit._replace(raters=report)
+
+    def _set_reference_prior(self, matching: Problem) -> None:
+        kind = self._answer_kind
+        if kind.names_classes and not given_prior(self.prior):
+            trained_on = self._corrects_answers or not self._rater_correction
+            self._reference_prior = reference_prior(
+                self.backbone_, kind, matching, trained_on=trained_on
+            )
+
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on pairs and what is known of each.
 
@@ -134,8 +181,13 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         kind, pairs = draft._answer_kind, as_pairs(X)
         given, names = with_raters(kind.read(pairs, y, sample_weight), pairs)
         items, index = draft._accept_items(pairs.items, pairs.index)
-        rows = draft._arrange(items, replace(given, index=index))
-        check_scale(kind, given, given_prior(self.prior))
+        rows, prior = replace(given, index=index), given_prior(self.prior)
+        has_graded_raters = names is not None and kind.is_confidence
+        if has_graded_raters:
+            rows = standard_form(items, rows)
+        else:
+            rows = draft._arrange(items, rows)
+            check_scale(kind, given, prior)
         if items.ndim == 2 and (columns := unlinked_columns(items, rows.index)):
             warn_of_unlinked_groups(name_columns(columns, draft._columns))
         # Matching needs no prior, so every method starts from this problem.
@@ -143,10 +195,14 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         matching = draft._problem(items, term, kind.held_out_loss)
 
         with self._training():
-            fit = draft._train(matching)
-            draft._reference_prior = None
-            if kind.names_classes and not given_prior(self.prior):
-                draft._reference_prior = reference_prior(fit.backbone, kind, matching)
+            draft._reference_prior = draft._rater_correction = None
+            if has_graded_raters:
+                fit = draft._train_with_raters(
+                    matching, items, replace(given, index=index)
+                )
+            else:
+                fit = draft._train(matching)
+                draft._set_reference_prior(matching)
         check_two_classes(draft._scale * fit.scores + draft._offset, draft.prior_)
         if kind.may_be_shares(given):
             rows = given.sample(_PAIRS_TO_CHECK)
@@ -191,6 +247,31 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         prior = self._reference_prior or self.prior_
         estimate = kind.accuracy(pair_scores(self, pairs) > 0, rows, prior)
         return estimate.to_accuracy(estimate.statistic)
+
+    def _judged_rows(self, pairs: Pairs, y: ArrayLike, weights: Any = None) -> Rows:
+        """Correct graded answers by what training showed of their raters.
+
+        Fitting the raters to the answers being judged would flatter any model.
+        """
+        rows = super()._judged_rows(pairs, y, weights)
+        if self._rater_correction is None or pairs.raters is None:
+            return rows
+        rows = replace(rows, columns={RATER: self._rater_codes(pairs.raters)})
+        return RaterCorrection(**self._rater_correction).correct(
+            self._answer_kind, rows
+        )
+
+    def _as_answered(self, confidences: Floats, pairs: Pairs) -> Floats:
+        if self._rater_correction is None or pairs.raters is None:
+            return confidences
+        correction = RaterCorrection(**self._rater_correction)
+        return correction.as_answered(confidences, self._rater_codes(pairs.raters))
+
+    def _rater_codes(self, raters: Any) -> Positions:
+        """Give each rater's position in `raters_`, and -1 for a new one."""
+        known = {name: code for code, name in enumerate(self.raters_["rater"].tolist())}
+        names, codes = number_raters(raters)
+        return np.array([known.get(name, -1) for name in names.tolist()])[codes]
 
     def _set_prior(self, prior: float, *bounds: float) -> None:
         self.prior_, self.prior_bounds_ = prior, bounds or (prior, prior)

@@ -21,24 +21,35 @@ _MOST_DENSE_FEATURES = 4096
 
 
 def reference_prior(
-    backbone: Backbone, kind: AnswerKind, matching: Problem
+    backbone: Backbone, kind: AnswerKind, matching: Problem, *, trained_on: bool = True
 ) -> float | None:
     """Read the prior off default linear matching on a sample of the pairs.
 
     None stands for the classifier's own: it is that very model's, or no worse.
+    `trained_on` says whether the classifier took its own prior from `matching`.
     """
     is_default = (
         isinstance(backbone, Linear) and backbone.get_params() == Linear().get_params()
     )
-    n_dense = 0 if sparse.issparse(matching.items) else prod(matching.items.shape[1:])
-    if (is_default and len(matching) <= _N_PAIRS) or n_dense > _MOST_DENSE_FEATURES:
+    is_own = trained_on and is_default and len(matching) <= _N_PAIRS
+    if is_own or not suits_linear_model(matching.items):
         return None
-    sample = matching.sample(_N_PAIRS).compact()
-    items: Any = backbone._as_quantities(as_matrix(sample.items))
-    if not backbone._standardises:
-        items, _ = limit_wild_values(items, sample.item_weights)
+    sample = for_linear_model(backbone, matching.sample(_N_PAIRS).compact())
     try:
-        fit = match_without_prior(Linear(), kind, replace(sample, items=items))
+        fit = match_without_prior(Linear(), kind, sample)
     except ValueError:  # values too large to scale, which trees do not mind
         return None
     return mean_posterior(fit.scores, fit.rows) if fit.r2 >= POOR_R2 else None
+
+
+def suits_linear_model(items: Any) -> bool:
+    """Whether a linear model of these items is worth fitting beside another."""
+    return sparse.issparse(items) or prod(items.shape[1:]) <= _MOST_DENSE_FEATURES
+
+
+def for_linear_model(backbone: Backbone, problem: Problem) -> Problem:
+    """Give a problem whose items `backbone` encoded, as a linear model takes it."""
+    items: Any = backbone._as_quantities(as_matrix(problem.items))
+    if not backbone._standardises:
+        items, _ = limit_wild_values(items, problem.item_weights)
+    return replace(problem, items=items)

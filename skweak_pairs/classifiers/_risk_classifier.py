@@ -33,7 +33,8 @@ class RiskClassifier(PairClassifier):
         The loss of a score against a class.
     calibrate : bool, default=True
         Fit a scale and an offset of the score to the confidences after training. With
-        False, the model is the minimiser of the published risk.
+        False, the model is the minimiser of the published risk, on the answers as they
+        were given: raters are reported in `raters_`, but not corrected for.
     """
 
     correction: CorrectionChoice
@@ -53,6 +54,10 @@ class RiskClassifier(PairClassifier):
         else:
             slope = check_number(self.correction, "correction")
         return LOSSES[self.loss], Correction(slope)
+
+    @property
+    def _corrects_answers(self) -> bool:
+        return self.calibrate
 
     def _calibration(self) -> Calibration | None:
         return super()._calibration() if self.calibrate else None
