@@ -4,6 +4,7 @@ from . import _utils
 from ._answers import orient
 from ._pairs import Pairs
 from .classifiers import (
+    BradleyTerryClassifier,
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
     CRCRClassifier,
@@ -17,6 +18,7 @@ from .preprocessing import Pairwise
 __version__ = "0.1.0"
 
 __all__ = [
+    "BradleyTerryClassifier",
     "CRCRClassifier",
     "ConfDiffClassifier",
     "ConfidenceMatchingClassifier",

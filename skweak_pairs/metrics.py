@@ -5,9 +5,22 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
-from ._answers import given_and_implied, judged_rows, pair_classifier_in, pair_scores
-from ._estimation import accuracy_interval, check_not_shares, check_scale
-from ._pairs import as_pairs, distinct_index
+from ._answers import (
+    Winner,
+    given_and_implied,
+    judged_rows,
+    pair_classifier_in,
+    pair_scores,
+)
+from ._estimation import (
+    accuracy_interval,
+    check_not_shares,
+    check_pcomp_sampling,
+    check_scale,
+    consensus_accuracy,
+    read_winners,
+)
+from ._pairs import as_pairs, distinct_index, used_items
 from ._utils import check_number, final_input
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
@@ -42,6 +55,12 @@ def estimate_accuracy(
     calibrated confidences, and warns if they do not look so. The interval allows for
     items that are shared between pairs, but not for an error in `prior_`.
 
+    For :class:`~skweak_pairs.BradleyTerryClassifier` it is instead the agreement with
+    the crowd's consensus: the share of the items that get the class that endless
+    answers would give them, the top `prior_` share being positive. If the crowd is
+    wrong, or judges something other than your class, the accuracy against true labels
+    is lower. The held-out items must recur in several pairs.
+
     Parameters
     ----------
     estimator : fitted pair classifier, or a Pipeline or search that ends in one
@@ -49,7 +68,7 @@ def estimate_accuracy(
     X : Pairs or array-like of shape (n_pairs, 2, ...)
         Randomly drawn pairs of items that the model was not trained on.
     y : array-like of shape (n_pairs,)
-        Their confidences, of the kind that the classifier takes.
+        Their answers, of the kind that the classifier takes.
     confidence_level : float, default=0.95
         The chance that the interval covers the accuracy.
 
@@ -57,6 +76,17 @@ def estimate_accuracy(
     -------
     AccuracyEstimate
         With ``accuracy``, ``low`` and ``high``, each within [0, 1].
+
+    Raises
+    ------
+    ValueError
+        If the answers are winners and too few items recur, as the model's mistakes can
+        then not be told from the raters'.
+
+    Warns
+    -----
+    ConfidenceScaleWarning
+        Also for Pcomp, if the answers cannot have come from its sampling.
 
     Examples
     --------
@@ -73,11 +103,19 @@ def estimate_accuracy(
     classifier, kind = pair_classifier_in(estimator)
     given = final_input(estimator, X)
     pairs = as_pairs(given)
+    if isinstance(kind, Winner):
+        items, index = used_items(pairs.items, distinct_index(given))
+        rows = read_winners(classifier, pairs, y, index)
+        scores, prior = classifier.decision_function(items), classifier.prior_
+        return AccuracyEstimate(
+            *consensus_accuracy(scores, rows, prior, confidence_level)
+        )
     rows = judged_rows(classifier, pairs, y)
     check_scale(kind, rows, classifier.prior_)
     scores = pair_scores(classifier, pairs)
     if kind.may_be_shares(rows):
         check_not_shares(scores, rows)
+    check_pcomp_sampling(kind, scores, rows, classifier.prior_)
     estimate = kind.accuracy(scores > 0, rows, classifier.prior_)
     index = distinct_index(given)
     return AccuracyEstimate(*accuracy_interval(estimate, index, confidence_level))

@@ -1,7 +1,7 @@
 """What `y` means: one class for each kind of answer, and true labels."""
 
 from .._pairs import Rows
-from .base import RARE, AnswerKind, Estimate, score_moments
+from .base import RARE, AnswerKind, Estimate, ordered_rightly, score_moments
 from .both import Both
 from .difference import Difference
 from .estimators import (
@@ -18,3 +18,4 @@ from .order import Order
 from .raters import RATER, RaterFit, report_raters, with_raters
 from .reading import check_weights
 from .similarity import SameClass, Similarity
+from .winner import Winner

@@ -117,6 +117,14 @@ def weight_share(rows: Rows, where: Mask) -> float:
     return rows.weights.sum(where=where) / rows.weights.sum()
 
 
+def ordered_rightly(scores: Floats, rows: Rows) -> Estimate:
+    """Give the share of the decided answers whose winner has the higher score."""
+    if not (weights := rows.weights * (rows.y != 0)).any():
+        raise ValueError("Every answer is a tie, so there is no order to judge by.")
+    agreement = np.sign(scores[:, 1] - scores[:, 0]) * np.sign(rows.y)
+    return Estimate.mean((1 + agreement) / 2, weights)
+
+
 def score_moments(scores: Floats, weights: Floats) -> tuple[float, float]:
     """Give the weighted mean and deviation of the scores of pairs."""
     centre = np.average(scores.mean(axis=1), weights=weights)

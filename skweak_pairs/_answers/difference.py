@@ -58,12 +58,12 @@ class Difference(AnswerKind):
         if np.all((rows.y == 0) | (rows.y == 1)):
             return (
                 "hold only 0 and 1. If 0 means that the first item won, rather than a "
-                "tie, recode them as 2 * y - 1 and use PcompClassifier"
+                "tie, recode them as 2 * y - 1 and use BradleyTerryClassifier"
             )
         if weight_share(rows, size == 1) > _TOO_MANY_CERTAIN:
             return (
                 "are bare signs, -1 or +1 with few ties. If they only say which item "
-                "is more likely positive, use PcompClassifier"
+                "won, use BradleyTerryClassifier"
             )
         if weight_share(rows, size > 1) > _TOO_MANY_BEYOND:
             return (

@@ -19,8 +19,8 @@ class Order(AnswerKind):
             raise ValueError(
                 "y must be +1 where the second item is more likely positive and -1 "
                 f"where the first is, but it holds {others[0]:g}. Recode 0/1 as 2 * y "
-                "- 1, and drop ties. Graded differences suit "
-                "ConfidenceMatchingClassifier."
+                "- 1. People's choices, ties and margins suit BradleyTerryClassifier, "
+                "and graded differences ConfidenceMatchingClassifier."
             )
 
     def implied(self, first: Floats, second: Floats) -> Floats:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .._utils import Floats
 
 _RESCALE = "Convert ratings with skweak_pairs.signals.RatingScaler."
+_ENCODE = "For a column that names the winner, use encode_winners from there."
 
 
 def read_answers(y: ArrayLike, n_pairs: int, columns: tuple[str, ...]) -> Floats:
@@ -17,7 +18,7 @@ def read_answers(y: ArrayLike, n_pairs: int, columns: tuple[str, ...]) -> Floats
             "This classifier requires y to be passed, but the target y is None. Pass "
             "one confidence for each pair."
         )
-    values = _as_floats(y, "y", _RESCALE)
+    values = _as_floats(y, "y", f"{_RESCALE} {_ENCODE}")
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.shape[1:] != ((len(columns),) if columns else ()) or not values.ndim:

@@ -52,6 +52,11 @@ def fit_ordered_offset(prior: float, scores: Floats, rows: Rows) -> tuple[float,
     return 1.0, _solve_offset(stretch * scores, rows.weights, prior, prior) / stretch
 
 
+def fit_offset(prior: float, scores: Floats) -> float:
+    """Give the shift that makes the mean posterior of some rows' items `prior`."""
+    return _solve_offset(scores[:, [0, -1]], np.ones(len(scores)), 0.5, prior)
+
+
 def calibrated_loss(
     kind: AnswerKind, calibration: Calibration | None, scores: Floats, rows: Rows
 ) -> float:

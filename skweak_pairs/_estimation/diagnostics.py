@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from .._answers import RARE, AnswerKind, Rows
+from .._answers import RARE, AnswerKind, Rows, ordered_rightly
 from .._utils import Floats, warn
 from ..exceptions import ConfidenceScaleWarning, WeakFitWarning
 
 _CLEARLY = 4  # standard errors
+_BEYOND_LUCK = 2.5
+_MANY_TIES = 0.25
 
 
 def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> None:
@@ -50,6 +52,49 @@ def check_learnt(r2: float, n_pairs: int) -> None:
             "in the confidences. Check that they line up with the pairs, and that the "
             "features bear on the class; else add pairs or try another backbone.",
             WeakFitWarning,
+        )
+
+
+def check_order_learnt(scale: float, scale_std: float) -> None:
+    """Warn if scores for held-out items foretell the winners no better than luck."""
+    if scale < 2 * scale_std:
+        warn(
+            "Little was learnt: on held-out items the model picks winners no better "
+            "than luck. Check that the answers line up with the pairs, and that the "
+            "features bear on them; else add pairs or try another backbone.",
+            WeakFitWarning,
+        )
+
+
+def check_not_zero_one(rows: Rows) -> None:
+    """Warn if winners are only 0 and 1, with too many zeros to pass for ties."""
+    is_zero = rows.y == 0
+    if np.all(is_zero | (rows.y == 1)) and _MANY_TIES < is_zero.mean() < 1:
+        warn(
+            "y holds only 0 and 1, and 0 is read as a tie. If it means that the first "
+            "item won, pass 2 * y - 1.",
+            ConfidenceScaleWarning,
+        )
+
+
+def check_pcomp_sampling(
+    kind: AnswerKind, scores: Floats, rows: Rows, prior: float
+) -> None:
+    """Warn if more pairs are ordered rightly than Pcomp's sampling would allow.
+
+    It orders two items of one class by a coin, which no model can foretell.
+    """
+    if kind.sampling != "pcomp":
+        return
+    most = 1 / (2 * (1 - prior * (1 - prior)))
+    share = ordered_rightly(scores, rows).statistic
+    n_pairs = rows.weights.sum() ** 2 / (rows.weights @ rows.weights)
+    if share > most + _BEYOND_LUCK * np.sqrt(most * (1 - most) / n_pairs):
+        warn(
+            f"The model orders {share:.0%} of these pairs rightly, and under Pcomp's "
+            f"sampling none could pass {most:.0%}. They look like people's choices, "
+            "for which this estimate is too high. Use BradleyTerryClassifier.",
+            ConfidenceScaleWarning,
         )
 
 

@@ -2,7 +2,14 @@
 
 from .bulk import numbers_in, read_distinct
 from .cells import normal_form, quote, read_cells
-from .columns import as_matrix, column_ends, name_columns, occupied, unlinked_columns
+from .columns import (
+    as_matrix,
+    column_ends,
+    name_columns,
+    occupied,
+    sort_keys,
+    unlinked_columns,
+)
 from .fingerprint import fingerprint
 from .folds import assign_folds, split_off
 from .frames import (
@@ -14,7 +21,7 @@ from .frames import (
     numeric_frame,
     written_numbers,
 )
-from .identity import identify
+from .identity import identify, recurring_items
 from .items import as_array, blocks, count_items, is_frame, item_rank, slices
 from .pairs import (
     Pairs,

@@ -26,6 +26,20 @@ def identify(items: Any, index: Positions) -> Positions:
     return positions[inverse].reshape(index.shape)
 
 
+def recurring_items(items: Any, index: Positions) -> Positions:
+    """Take equal rows for one item if `index` itself repeats none, as in an array.
+
+    Nobody is asked to compare an item with itself. If pairs of equal rows are as common
+    as chance would make them, the features are too coarse to tell items apart.
+    """
+    if np.bincount(index.ravel()).max() > 1:
+        return index
+    merged = identify(items, index)
+    by_chance = np.sum((np.bincount(merged.ravel()) / merged.size) ** 2)
+    are_coarse = np.mean(merged[:, 0] == merged[:, 1]) > by_chance / 4
+    return index if are_coarse else merged
+
+
 def _row_keys(items: Any, positions: Positions) -> Iterator[Hashable]:
     # Hashes stand in for the rows, which may not fit in memory.
     if sparse.issparse(items):

@@ -1,12 +1,14 @@
 """The Pcomp classifier."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from .._answers import Order
+from .._answers import RATER, Order
 from .._estimation.calibration import Calibration, fit_ordered_offset
 from .._pairs import Rows, standard_form
-from .._utils import Seed, check_choice, check_number
+from .._utils import Seed, check_choice, check_number, warn
+from ..exceptions import RaterWarning
 from ..objectives import MeanTeacher, Objective, PcompRisk, PcompTeacherRisk
 from ._base import BackboneChoice
 from ._risk_classifier import CorrectionChoice, RiskClassifier
@@ -20,9 +22,9 @@ class PcompClassifier(RiskClassifier):
 
     The risk assumes the paper's sampling: two items are drawn independently, and the
     pair is discarded only if the claimed winner is negative and the loser positive, as
-    ``sample_pairs(kind="pcomp")`` does. Ordering *every* pair, say by the sign of a
-    difference, is another distribution. The model still learns from it, but the risk
-    and `score` are then biased, and the score can exceed 1.
+    ``sample_pairs(kind="pcomp")`` does. People who choose a winner for *every* pair
+    give another distribution, for which the risk is biased and `score` too high, with a
+    warning where that shows. Use :class:`BradleyTerryClassifier` for their answers.
 
     Parameters
     ----------
@@ -97,6 +99,13 @@ class PcompClassifier(RiskClassifier):
 
     def _arrange(self, items: Any, rows: Rows) -> Rows:
         """Put the winner second."""
+        if RATER in rows.columns:
+            warn(
+                "PcompClassifier takes every rater at their word. To learn whom to "
+                "trust, use BradleyTerryClassifier.",
+                RaterWarning,
+            )
+        rows = replace(rows, columns={})
         return standard_form(items, self._answer_kind.swap(rows, rows.y < 0))
 
     def _objective(self, prior: float) -> Objective:

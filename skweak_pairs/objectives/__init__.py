@@ -4,6 +4,7 @@ This subpackage is internal, and may change between releases.
 """
 
 from ._base import MeanTeacher, Objective, SolverHints
+from ._bradley_terry import WinnerLoss, WorthLoss
 from ._confdiff import ConfDiffRisk
 from ._corrections import Correction
 from ._crcr import CRCRRisk

@@ -72,6 +72,10 @@ class SolverHints:
     has_second_dip: bool = False
     # Whether a row's loss depends on its rank, so that pieces do not add up.
     ranks_rows: bool = False
+    # Whether the rows hold true labels, which get a customary penalty.
+    is_supervised: bool = False
+    # Where a search for the penalty starts, in units of a constant score's loss.
+    strongest_penalty: float = 2.0
     # For solvers that train in steps. At convergence it vanishes.
     mean_teacher: MeanTeacher | None = None
 

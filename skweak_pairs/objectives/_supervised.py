@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ._base import Array, Objective, namespace
+from ._base import Array, Objective, SolverHints, namespace
 from ._losses import LOSSES, Loss
 
 
@@ -25,3 +25,7 @@ class SupervisedRisk(Objective):
     def gradient(self, scores: Array, y: Array, weights: Array, sums: Array) -> Array:
         positive, negative = self.loss.slopes(scores[:, 0])
         return (weights * (y * positive + (1 - y) * negative) / sums[0])[:, None]
+
+    @property
+    def hints(self) -> SolverHints:
+        return SolverHints(is_supervised=True)

@@ -129,7 +129,7 @@ class Linear(Backbone):
         is_large = len(problem) > 2 * len(sample)
         sample = sample.compact() if is_large else problem
 
-        self.validation_loss_, is_labels = None, problem.rows.index.shape[1] == 1
+        self.validation_loss_, is_labels = None, problem.hints.is_supervised
         if self.l2_ != "auto":
             self.l2_ = float(self.l2_)
         elif is_labels:

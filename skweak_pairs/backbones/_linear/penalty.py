@@ -9,9 +9,8 @@ from .._problem import Problem
 from .design import Design
 from .loss import LinearLoss
 
-# In units of the loss of a constant score, which is tiny if one class is rare.
 _RATIO = 5.0
-_PENALTIES = 2 * _RATIO ** -np.arange(11)
+_PATH = _RATIO ** -np.arange(11)
 _SHARES = [0.2] * 5
 # More folds only average noise away, so stop once this many pairs are held out.
 _ENOUGH_HELD_OUT, _MOST_FOLDS = 1000, 3
@@ -34,7 +33,8 @@ def choose_penalty(
     if not folds:
         return 1 / len(problem), None, None
 
-    penalties = _PENALTIES * problem.null_loss
+    # The loss of a constant score is tiny if one class is rare.
+    penalties = problem.hints.strongest_penalty * _PATH * problem.null_loss
     losses: list[float] = []
     solutions = []
     for l2 in penalties:

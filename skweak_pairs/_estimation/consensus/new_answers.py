@@ -1,0 +1,36 @@
+"""Bringing a fitted model and some winners together."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..._answers import RATER, Rows, Winner, with_raters
+from ..._utils import Floats, Positions
+from ..diagnostics import check_not_zero_one
+from .judgements import BIAS, GAIN, distinct_judgements
+from .worths import LOGITS_PER_DEVIATION, Consensus
+
+
+def read_winners(classifier: Any, pairs: Any, y: ArrayLike, index: Positions) -> Rows:
+    """Give distinct judgements, with the gain and bias of each rater whom `fit` met."""
+    rows, names = with_raters(Winner().read(pairs, y), pairs)
+    check_not_zero_one(rows)
+    rows = distinct_judgements(replace(rows, index=index))
+    if names is None or not hasattr(classifier, "raters_"):
+        return rows
+    known = classifier.raters_
+    places = {name: place for place, name in enumerate(known["rater"].tolist())}
+    found = np.array([places.get(name, -1) for name in names.tolist()])
+    found = found[rows.columns[RATER]]
+    columns = {key: np.append(known[key], np.nan)[found] for key in (GAIN, BIAS)}
+    return replace(rows, columns=rows.columns | columns)
+
+
+def worths_and_errors(classifier: Any, scores: Floats, rows: Rows) -> list[Floats]:
+    """From items' log-odds, give their worths above the boundary, and errors."""
+    variance = classifier._residual_variance
+    expected = scores * np.sqrt(variance) / LOGITS_PER_DEVIATION
+    consensus = Consensus(rows, expected, variance=variance)
+    return [consensus.worths, consensus.errors()]
