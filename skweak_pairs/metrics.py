@@ -20,7 +20,7 @@ from ._estimation import (
     consensus_accuracy,
     read_winners,
 )
-from ._pairs import as_pairs, distinct_index, used_items
+from ._pairs import as_pairs, distinct_index, recurring_items, used_items
 from ._utils import check_number, final_input
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
@@ -104,7 +104,8 @@ def estimate_accuracy(
     given = final_input(estimator, X)
     pairs = as_pairs(given)
     if isinstance(kind, Winner):
-        items, index = used_items(pairs.items, distinct_index(given))
+        index = recurring_items(pairs.items, pairs.index)
+        items, index = used_items(pairs.items, index)
         rows = read_winners(classifier, pairs, y, index)
         scores, prior = classifier.decision_function(items), classifier.prior_
         return AccuracyEstimate(

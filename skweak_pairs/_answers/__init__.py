@@ -15,7 +15,7 @@ from .estimators import (
 )
 from .labels import check_labels, encode_labels, split_labels
 from .order import Order
-from .raters import RATER, RaterFit, report_raters, with_raters
+from .raters import RATER, RaterFit, known_raters, report_raters, with_raters
 from .reading import check_weights
 from .similarity import SameClass, Similarity
 from .winner import Winner

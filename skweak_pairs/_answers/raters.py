@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.stats import norm
 
 from .._pairs import Pairs, Rows, number_raters, quote
-from .._utils import Floats, warn
+from .._utils import Floats, Positions, warn
 from ..exceptions import RaterWarning
 
 # The column of `Rows` that holds each rater's position among the sorted names.
@@ -37,6 +37,13 @@ def with_raters(rows: Rows, pairs: Pairs) -> tuple[Rows, NDArray[Any] | None]:
     counted = np.bincount(codes, rows.weights > 0) > 0
     codes = np.maximum(np.cumsum(counted) - 1, 0)[codes]
     return replace(rows, columns=rows.columns | {RATER: codes}), names[counted]
+
+
+def known_raters(table: dict[str, Any], raters: NDArray[Any]) -> Positions:
+    """Give each rater's position in a fit's `raters_`, and -1 for one who is new."""
+    known = {name: place for place, name in enumerate(table["rater"].tolist())}
+    names, codes = number_raters(raters)
+    return np.array([known.get(name, -1) for name in names.tolist()])[codes]
 
 
 def report_raters(names: NDArray[Any], given: Rows, fit: RaterFit) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def tie_and_size(kind: AnswerKind) -> tuple[float, float]:
 
 
 def _reach(rows: Rows) -> float:
-    """Give the size of a decisive answer, however rare: the median by sum of squares."""
+    """Give the size of a decisive answer, however rare: the median by squares."""
     order = np.argsort(np.abs(rows.y))
     # The weight is squared too, as that of a guesser only just cancels a huge answer.
     squares = np.cumsum((rows.weights * rows.y)[order] ** 2)

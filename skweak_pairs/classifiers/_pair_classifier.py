@@ -13,6 +13,7 @@ from .._answers import (
     RATER,
     LearnsFromAnswers,
     check_labels,
+    known_raters,
     pair_scores,
     report_raters,
     with_raters,
@@ -21,6 +22,7 @@ from .._estimation.calibration import Calibration, calibrated_loss, fit_scale_an
 from .._estimation.diagnostics import (
     check_learnt,
     check_not_shares,
+    check_pcomp_sampling,
     check_scale,
     check_two_classes,
     warn_of_unlinked_groups,
@@ -32,11 +34,10 @@ from .._pairs import (
     Rows,
     as_pairs,
     name_columns,
-    number_raters,
     standard_form,
     unlinked_columns,
 )
-from .._utils import Floats, Positions
+from .._utils import Floats
 from ..backbones._problem import Problem, Term
 from ..objectives import MatchingLoss, Objective
 from ._base import BackboneClassifier
@@ -138,22 +139,18 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         self._rater_correction = vars(correction)
         corrected = correction.correct(kind, matching.rows)
         # Only now may pairs be swapped, which would have hidden a lean to one side.
-        if self._corrects_answers:
-            rows = self._arrange(items, corrected)
-            problem = matching.with_main(rows=rows)
-        else:
-            rows = self._arrange(items, replace(given, columns={}))
-            problem = matching.with_main(rows=rows)
+        taught = corrected if self._corrects_answers else replace(given, columns={})
+        rows = self._arrange(items, taught)
         # Correcting stretches timid answers, but only hides what else is wrong.
         is_repaired = self._corrects_answers and not kind.scale_problem(given)
         check_scale(kind, rows if is_repaired else given, given_prior(self.prior))
-        fit = self._train(problem)
+        fit = self._train(matching.with_main(rows=rows))
         self._set_reference_prior(matching.with_main(rows=corrected))
         return fit._replace(raters=report)
 
     def _set_reference_prior(self, matching: Problem) -> None:
         kind = self._answer_kind
-        if kind.names_classes and not given_prior(self.prior):
+        if kind.is_confidence and kind.names_classes and not given_prior(self.prior):
             trained_on = self._corrects_answers or not self._rater_correction
             self._reference_prior = reference_prior(
                 self.backbone_, kind, matching, trained_on=trained_on
@@ -245,7 +242,9 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         kind, pairs = self._answer_kind, as_pairs(X)
         rows = self._judged_rows(pairs, y, sample_weight)
         prior = self._reference_prior or self.prior_
-        estimate = kind.accuracy(pair_scores(self, pairs) > 0, rows, prior)
+        scores = pair_scores(self, pairs)
+        check_pcomp_sampling(kind, scores, rows, prior)
+        estimate = kind.accuracy(scores > 0, rows, prior)
         return estimate.to_accuracy(estimate.statistic)
 
     def _judged_rows(self, pairs: Pairs, y: ArrayLike, weights: Any = None) -> Rows:
@@ -256,7 +255,7 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         rows = super()._judged_rows(pairs, y, weights)
         if self._rater_correction is None or pairs.raters is None:
             return rows
-        rows = replace(rows, columns={RATER: self._rater_codes(pairs.raters)})
+        rows = replace(rows, columns={RATER: known_raters(self.raters_, pairs.raters)})
         return RaterCorrection(**self._rater_correction).correct(
             self._answer_kind, rows
         )
@@ -265,13 +264,9 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         if self._rater_correction is None or pairs.raters is None:
             return confidences
         correction = RaterCorrection(**self._rater_correction)
-        return correction.as_answered(confidences, self._rater_codes(pairs.raters))
-
-    def _rater_codes(self, raters: Any) -> Positions:
-        """Give each rater's position in `raters_`, and -1 for a new one."""
-        known = {name: code for code, name in enumerate(self.raters_["rater"].tolist())}
-        names, codes = number_raters(raters)
-        return np.array([known.get(name, -1) for name in names.tolist()])[codes]
+        return correction.as_answered(
+            confidences, known_raters(self.raters_, pairs.raters)
+        )
 
     def _set_prior(self, prior: float, *bounds: float) -> None:
         self.prior_, self.prior_bounds_ = prior, bounds or (prior, prior)

@@ -14,6 +14,7 @@ from .._answers import (
     Difference,
     Order,
     SameClass,
+    Winner,
     answer_kind,
     orient,
     split_labels,
@@ -45,8 +46,8 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     classifier : pair classifier
         Or a Pipeline or search that ends in one. It is cloned.
     signal : ConfidenceDifference or SimilarityConfidence
-        The first for methods on differences and for Pcomp, the second for methods on
-        similarities and for SD, and either for matching with ``signal="both"``.
+        The first for methods on differences, Bradley-Terry and Pcomp, the second for
+        methods on similarities and SD, and either for matching with ``signal="both"``.
     n_pairs : int, optional
         How many pairs to draw; see :func:`sample_pairs`.
     prior : float, optional
@@ -80,12 +81,12 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     -----
     Pcomp's pairs are drawn by label and are all +1, except that a pair is -1 where
     the noise reverses the teacher's difference. SD's labels are drawn from
-    Bernoulli(s).
+    Bernoulli(s). Bradley-Terry's winners are the signs of the noisy differences.
 
     A prior or `positive_class` set on the classifier is never changed. Where
     similarities would leave it to guess which class is positive, the training labels
-    settle that one bit. Sconf with `sampling` other than "all" and ``prior="auto"``
-    is given ``prior_``; other classifiers estimate an "auto" prior from the pairs.
+    settle that one bit. An "auto" prior is estimated from the pairs, except that
+    Bradley-Terry, and Sconf with `sampling` other than "all", are given ``prior_``.
 
     Examples
     --------
@@ -278,6 +279,10 @@ def _orders(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
     return np.where(clean * signal._differences(posteriors, rng) < 0, -1, 1)
 
 
+def _winners(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
+    return np.sign(signal.transform(pairs))
+
+
 def _same_classes(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
     posteriors, rng = signal._posteriors(pairs), rng_for(pairs, signal.random_state)
     return rng.binomial(1, signal._similarities(posteriors, rng))
@@ -290,12 +295,14 @@ def _both(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
 
 
 # The kinds of answer that are not just what a signal's `transform` gives.
-_SIMULATIONS = {Order: _orders, SameClass: _same_classes, Both: _both}
+_SIMULATIONS = {Order: _orders, Winner: _winners, SameClass: _same_classes, Both: _both}
 
 
 def _pass_on_prior(method: Any, kind: AnswerKind, share: float) -> bool:
     """Fill in what `method` cannot find out; say if its orientation is a guess."""
-    if not kind.is_confidence and method.prior == 0.5 and abs(share - 0.5) > 0.05:
+    if isinstance(kind, Winner) and method.prior == "auto":
+        method.set_params(prior=share)
+    if isinstance(kind, Order) and method.prior == 0.5 and abs(share - 0.5) > 0.05:
         warn(
             f"The pairs are drawn at prior {share:.2f}, but {type(method).__name__} "
             "has its default, prior=0.5, and cannot estimate one. Give it the prior, "

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._answers import RATER, Rows, Winner, with_raters
+from ..._answers import RATER, Rows, Winner, known_raters, with_raters
 from ..._utils import Floats, Positions
 from ..diagnostics import check_not_zero_one
 from .judgements import BIAS, GAIN, distinct_judgements
@@ -21,9 +21,7 @@ def read_winners(classifier: Any, pairs: Any, y: ArrayLike, index: Positions) ->
     if names is None or not hasattr(classifier, "raters_"):
         return rows
     known = classifier.raters_
-    places = {name: place for place, name in enumerate(known["rater"].tolist())}
-    found = np.array([places.get(name, -1) for name in names.tolist()])
-    found = found[rows.columns[RATER]]
+    found = known_raters(known, names)[rows.columns[RATER]]
     columns = {key: np.append(known[key], np.nan)[found] for key in (GAIN, BIAS)}
     return replace(rows, columns=rows.columns | columns)
 

@@ -1,4 +1,4 @@
-"""Plots that judge a model without labels."""
+"""Plotting the given confidences against those that a model implies."""
 
 from typing import Any, Self
 
@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
-from ._answers import given_and_implied
-from ._utils import require
-
-__all__ = ["ConfidenceFitDisplay"]
+from .._answers import given_and_implied
+from .._utils import require
 
 _N_BINS = 12
 

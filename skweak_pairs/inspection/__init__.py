@@ -1,0 +1,10 @@
+"""Looking at a model, its raters and its items, without labels."""
+
+from .. import _utils
+from ._confidence_fit import ConfidenceFitDisplay
+from ._item_scores import ItemScores, item_scores
+from ._raters import RaterDisplay
+
+__all__ = ["ConfidenceFitDisplay", "ItemScores", "RaterDisplay", "item_scores"]
+
+_utils.publish(__name__, *__all__)
