@@ -1,7 +1,7 @@
 """The worth of each item, from a model's scores and the item's own answers."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from ..._answers import RATER, Rows
 from ..._utils import Floats, one_blas_thread
@@ -113,7 +113,9 @@ class Consensus:
 
     def _update_worths(self) -> None:
         """Take one of Newton's steps for the residuals and the scale together."""
-        graph, (pull, curvature, noise) = self.graph, self._derivatives()
+        graph, (pull, information, noise) = self.graph, self._derivatives()
+        before = graph.differences(self.worths)
+        curvature = np.maximum(information, self._secants(before, pull))
         precisions, ridge = graph.by_edge(curvature), 1 / self.variance
         forces = [graph.net(pull) - ridge * self._residuals]
         if self._is_given:
@@ -128,18 +130,37 @@ class Consensus:
             )
             self.scale, self.scale_std = self.scale + slope / precision, precision**-0.5
             step -= slope / precision * shift
+        self.item_variances, self._doubt = graph.variances(
+            graph.by_edge(information), self.variance
+        )
+        # Leave each answer out of its gap. Only the step's own linear model is at its
+        # minimum, and a precise margin would magnify any slope that is left over.
+        after = graph.differences(self.worths + step)
+        doubt = self._doubt / np.maximum(1 - information * self._doubt, 1e-6)
+        self._foretold = after - doubt * (pull - curvature * (after - before)), doubt
         # An upset has much slope and no curvature, and would be overshot.
         reach = max(_LONGEST_STEP, self.variance**0.5)
         self._residuals += step.clip(-reach, reach)
-        self.item_variances, self._doubt = graph.variances(precisions, self.variance)
         self._allow_for_margins(noise)
+
+    def _secants(self, gaps: Floats, pull: Floats) -> Floats:
+        """Give the curvature at which a step does not overshoot a tie or margin."""
+        damp = damping(self.gain**2 * self._doubt)
+        odds = self.gain * gaps + self.offsets
+        away = logit(self._wins) / damp - odds  # infinite for a plain winner
+        return pull * self.gain / np.where(np.abs(away) < 1e-6, np.inf, away)
 
     def _allow_for_margins(self, noise: Floats) -> None:
         """Count ties and margins for more, as they scatter less than winners do."""
         counts, wins = self.rows.weights, self._wins
         share = 1 - counts @ (wins * (1 - wins)) / (counts @ noise + 1e-12)
+        self._weights = self._counted(share)
+
+    def _counted(self, share: float) -> Floats:
+        """Weight answers that have this share of the variance of plain winners."""
+        counts = self.rows.weights
         # Weights that are the numbers of votes have said as much already.
-        self._weights = counts / min(max(share, _LEAST_NOISE) * counts.mean(), 1)
+        return counts / min(max(share, _LEAST_NOISE) * counts.mean(), 1)
 
     def _next_variance(self) -> float:
         """Take a step of Fisher scoring. Only items that recur can show a residual."""
@@ -153,12 +174,13 @@ class Consensus:
         return self.variance * np.clip(1 + slope / curvature, 0.5, 2)
 
     def _update_raters(self, crowd: Crowd) -> None:
-        pull, curvature, _ = self._derivatives()
-        # Leave each answer out of the gap that it is judged by.
-        doubt = self._doubt / np.maximum(1 - curvature * self._doubt, 0.05)
-        gaps = self.graph.differences(self.worths) - doubt * pull
-        new = self._is_new
-        found = crowd.update(self._weights[new], gaps[new], doubt[new])
+        gaps, doubt = self._foretold
+        # A margin may be precise, but what is foretold of it has errors of its own.
+        odds = damping(self.gain**2 * doubt) * (self.gain * gaps + self.offsets)
+        counts, wins, new = self.rows.weights, self._wins, self._is_new
+        missed = counts @ (wins - expit(odds)) ** 2
+        weights = self._counted(missed / (missed + counts @ (wins * (1 - wins))))
+        found = crowd.update(weights[new], gaps[new], doubt[new])
         self.gain[new], self.bias[new] = found
         if new.all() and not self._is_given:
             divisor = crowd.normalise()
