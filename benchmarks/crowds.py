@@ -1,0 +1,110 @@
+"""What naming the raters gains, on simulated crowds that grade real items.
+
+Run as ``python -m benchmarks.crowds FOLDER [PART ...]``.
+"""
+
+import argparse
+import warnings
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from benchmarks.report import print_environment, print_figure
+from benchmarks.simulated_crowds import ALL_GOOD, CROWDS, MIXED, Crowd
+from benchmarks.trials import draw
+from skweak_pairs import (
+    BradleyTerryClassifier,
+    ConfDiffClassifier,
+    ConfidenceMatchingClassifier,
+    CRCRClassifier,
+    Pairs,
+    SconfClassifier,
+)
+
+TABLES = ["pendigits", "spambase", "magic", "phoneme"]
+N_PAIRS, PRIOR = 1500, 0.3
+# Each classifier, and what its raters are asked.
+METHODS = {
+    "matching": (ConfidenceMatchingClassifier, "difference"),
+    "CRCR": (CRCRClassifier, "difference"),
+    "ConfDiff": (ConfDiffClassifier, "difference"),
+    "matching similarities": (
+        partial(ConfidenceMatchingClassifier, signal="similarity", prior=PRIOR),
+        "similarity",
+    ),
+    "Sconf": (partial(SconfClassifier, prior=PRIOR), "similarity"),
+    "Bradley-Terry": (partial(BradleyTerryClassifier, prior=PRIOR), "difference"),
+}
+
+
+def accuracies(
+    folder: str, seeds: range, method: str, crowd: Crowd, **params: Any
+) -> np.ndarray:
+    """Give the mean accuracy with raters unnamed, named, and on exact confidences."""
+    (make, signal), found = METHODS[method], []
+    for table, seed in product(TABLES, seeds):
+        trial = draw(folder, table, "boosted", seed, N_PAIRS, PRIOR)
+        pairs, exact = trial.pairs, trial.confidences(signal)
+        raters, y = crowd.draw(seed).answer(exact, signal)
+        if method == "Bradley-Terry":
+            y, exact = np.sign(y), np.sign(exact)
+        named = Pairs(pairs.items, pairs.index, raters=raters)
+        model = make(random_state=seed, **params)
+        data = (pairs, y), (named, y), (pairs, exact)
+        found.append([trial.accuracy(model.fit(*each)) for each in data])
+    return np.mean(found, axis=0)
+
+
+def _print(what: str, found: np.ndarray, least: float | None) -> None:
+    print_figure(f"{what}: raters unnamed", found[0])
+    print_figure(f"{what}: raters named", found[1], least)
+    print_figure(f"{what}: exact answers", found[2])
+
+
+def methods(folder: str, seeds: range) -> None:
+    for method in METHODS:
+        found = accuracies(folder, seeds, method, MIXED)
+        least = found[2] - 0.02 if method in ("matching", "CRCR") else found[0]
+        _print(f"Mixed crowd, {method}", found, least)
+
+
+def good_raters(folder: str, seeds: range) -> None:
+    for method in METHODS:
+        unnamed, named, _ = accuracies(folder, seeds, method, ALL_GOOD)
+        print_figure(
+            f"Cost of naming good raters, {method}", unnamed - named, high=3e-3
+        )
+
+
+def backbones(folder: str, seeds: range) -> None:
+    for backbone, method in product(("trees", "mlp"), ("matching", "Bradley-Terry")):
+        found = accuracies(folder, seeds, method, MIXED, backbone=backbone)
+        _print(f"Mixed crowd, {method}, {backbone}", found, found[0])
+
+
+def other_crowds(folder: str, seeds: range) -> None:
+    for name, crowd in CROWDS.items():
+        if crowd not in (MIXED, ALL_GOOD):
+            found = accuracies(folder, seeds, "matching", crowd)
+            _print(f"Matching, {name}", found, found[0])
+
+
+PARTS = {f.__name__: f for f in (methods, good_raters, backbones, other_crowds)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="holds the tables")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}")
+    parser.add_argument("--seeds", type=int, default=5)
+    arguments = parser.parse_args()
+    print_environment()
+    warnings.simplefilter("ignore", UserWarning)
+    for part in arguments.parts or PARTS:
+        PARTS[part](arguments.folder, range(arguments.seeds))
+
+
+if __name__ == "__main__":
+    main()

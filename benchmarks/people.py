@@ -1,0 +1,177 @@
+"""Bradley-Terry on people's answers, beside what a user would write without it.
+
+Run as ``python -m benchmarks.people FOLDER``. Needs pandas and choix.
+"""
+
+import argparse
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.stats import spearmanr
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.report import print_environment, print_figure
+from skweak_pairs import BradleyTerryClassifier, Pairs, PcompClassifier
+from skweak_pairs.exceptions import RaterWarning
+from skweak_pairs.inspection import item_scores
+from skweak_pairs.metrics import estimate_accuracy
+from skweak_pairs.model_selection import ItemDisjointKFold
+
+# For each number of answers: the most AUC to lose against true labels.
+GAPS = {300: 0.03, 1000: 0.02, None: 0.012}
+LEAST_SPEARMAN = {300: None, 1000: 0.75, None: 0.89}
+PENALTIES = np.logspace(-3, 3, 13)
+
+
+@dataclass(frozen=True)
+class Study:
+    """People's answers about texts, and what else is known of each text."""
+
+    pairs: Pairs
+    y: np.ndarray
+    items: pd.DataFrame
+
+    def split(self, seed: int, share: float) -> tuple[np.ndarray, ...]:
+        """Give held-out items, shuffled rows without them, and rows within them."""
+        # The file's own order came from a plain small seed, which must not recur.
+        rng, n_items = np.random.default_rng([seed, 3]), len(self.items)
+        held_out = rng.permutation(n_items) < round(share * n_items)
+        n_held_out = held_out[self.pairs.index].sum(axis=1)
+        train = rng.permutation(np.flatnonzero(n_held_out == 0))
+        return held_out, train, np.flatnonzero(n_held_out == 2)
+
+
+def load(folder: str, name: str) -> Study:
+    """Read "movie" or "humour", with MiniLM's embeddings as features."""
+    items = pd.read_csv(f"{folder}/{name}_items.csv.gz", index_col="id")
+    answers = pd.read_csv(f"{folder}/{name}_pairs.csv.gz")
+    with np.load(f"{folder}/minilm.npz") as file:
+        features = file[name].astype(np.float32)
+    index = np.column_stack([items.index.get_indexer(answers[s]) for s in "ab"])
+    y = answers.answer if name == "movie" else (answers.votes_b - answers.votes_a) / 5
+    pairs = Pairs(features, index, raters=answers.get("rater"))
+    return Study(pairs, y.to_numpy(), items)
+
+
+def tuned(X: np.ndarray, y: np.ndarray, **params: object) -> np.ndarray:
+    """Give the weights of logistic regression, with its penalty cross-validated."""
+    model = LogisticRegressionCV(Cs=PENALTIES, scoring="roc_auc", max_iter=1000)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return model.set_params(**params).fit(X, y).coef_[0]
+
+
+def on_differences(pairs: Pairs, y: np.ndarray) -> np.ndarray:
+    """Give every item's score by logistic regression on feature differences.
+
+    Its folds share no item. Ordinary ones choose far too weak a penalty.
+    """
+    pairs, y = pairs[y != 0], y[y != 0]
+    gaps = np.diff(pairs.items[pairs.index], axis=1)[:, 0]
+    folds = list(ItemDisjointKFold(5).split(pairs))
+    return pairs.items @ tuned(gaps, y > 0, fit_intercept=False, cv=folds)
+
+
+def by_choix(pairs: Pairs, y: np.ndarray) -> np.ndarray:
+    """Give every item's score by Bradley-Terry without features."""
+    import choix
+
+    ordered = np.where(y[:, None] > 0, pairs.index[:, ::-1], pairs.index)
+    return choix.opt_pairwise(len(pairs.items), ordered.tolist(), alpha=0.1)
+
+
+def fit(pairs: Pairs, y: np.ndarray) -> BradleyTerryClassifier:
+    return BradleyTerryClassifier(prior=0.5).fit(pairs, y)
+
+
+def print_aucs(movies: Study, seeds: range) -> None:
+    features, labels = movies.pairs.items, movies.items.y.to_numpy()
+    for n_answers, gap in GAPS.items():
+        found = defaultdict(list)
+        for seed in seeds:
+            held_out, train, _ = movies.split(seed, 0.3)
+            pairs, y = movies.pairs[train[:n_answers]], movies.y[train[:n_answers]]
+            unnamed = Pairs(features, pairs.index)
+            seen = np.intersect1d(pairs.index, np.flatnonzero(~np.isnan(labels)))
+            models = {
+                "Bradley-Terry": fit(pairs, y),
+                "without raters": fit(unnamed, y),
+                "Pcomp": PcompClassifier().fit(unnamed, y),
+            }
+            scores = {k: m.decision_function(features) for k, m in models.items()}
+            scores["differences"] = on_differences(pairs, y)
+            scores["true labels"] = features @ tuned(features[seen], labels[seen])
+            test = held_out & ~np.isnan(labels)
+            for name, values in scores.items():
+                found[name].append(roc_auc_score(labels[test], values[test]))
+        means = {name: np.mean(values) for name, values in found.items()}
+        least = max(means["differences"], means["true labels"] - gap)
+        for name, mean in means.items():
+            what = f"Movie reviews, {n_answers or 'all'} answers, AUC: {name}"
+            print_figure(what, mean, least if name == "Bradley-Terry" else None)
+
+
+def print_rankings(movies: Study, seeds: range) -> None:
+    for n_answers, least in LEAST_SPEARMAN.items():
+        found = []
+        for seed in seeds if n_answers else seeds[:1]:
+            rows = np.random.default_rng(seed).permutation(len(movies.y))[:n_answers]
+            pairs, y = movies.pairs[rows], movies.y[rows]
+            model = fit(pairs, y)
+            scores = item_scores(model, pairs, y).score, by_choix(pairs, y)
+            found.append([spearmanr(s, movies.items.stars).statistic for s in scores])
+        ours, theirs = np.mean(found, axis=0)
+        what = f"Movie reviews, {n_answers or 'all'} answers, Spearman with the stars"
+        print_figure(f"{what}: item_scores", ours, least and max(least, theirs))
+        print_figure(f"{what}: choix", theirs)
+    gains = pd.DataFrame(model.raters_).set_index("rater").gain
+    print_figure("Movie reviews, gain of rater 56", gains[56], high=0)
+
+
+def print_estimates(movies: Study, seeds: range) -> None:
+    found, is_positive = [], movies.items.y.fillna(0.5).to_numpy()
+    for seed in seeds:
+        held_out, train, test = movies.split(seed, 0.3)
+        model = fit(movies.pairs[train], movies.y[train])
+        predicted = model.predict(movies.pairs.items)
+        accuracy = 1 - np.abs(predicted - is_positive)[held_out].mean()
+        estimate = estimate_accuracy(model, movies.pairs[test], movies.y[test])
+        found.append([accuracy, *estimate])
+    actual, estimate, low, high = np.transpose(found)
+    print_figure("Movie reviews, accuracy against the stars", actual.mean())
+    print_figure("Movie reviews, estimated accuracy", estimate.mean())
+    print_figure("  mean absolute error", np.abs(estimate - actual).mean(), high=0.05)
+    print_figure("  mean width of the interval", np.mean(high - low))
+
+
+def print_humour(humour: Study, seeds: range) -> None:
+    found, truth = [], humour.items.bws_score.to_numpy()
+    for seed in seeds:
+        held_out, train, _ = humour.split(seed, 0.4)
+        pairs, y = humour.pairs[train], humour.y[train]
+        scores = fit(pairs, y).decision_function(pairs.items), on_differences(pairs, y)
+        found.append([spearmanr(s[held_out], truth[held_out])[0] for s in scores])
+    ours, theirs = np.mean(found, axis=0)
+    print_figure("Humour, Spearman with bws_score: Bradley-Terry", ours, 0.58)
+    print_figure("Humour, Spearman with bws_score: differences", theirs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="holds the answers and minilm.npz")
+    parser.add_argument("--splits", type=int, default=5)
+    arguments = parser.parse_args()
+    print_environment()
+    warnings.simplefilter("ignore", RaterWarning)
+    movies, seeds = load(arguments.folder, "movie"), range(arguments.splits)
+    print_aucs(movies, seeds)
+    print_rankings(movies, seeds)
+    print_estimates(movies, seeds)
+    print_humour(load(arguments.folder, "humour"), seeds)
+
+
+if __name__ == "__main__":
+    main()
