@@ -9,6 +9,7 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from skweak_pairs import (
+    BradleyTerryClassifier,
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
     CRCRClassifier,
@@ -28,6 +29,7 @@ METHODS = {
     "sd": SDClassifier,
     "pcomp": PcompClassifier,
     "pcomp_teacher": partial(PcompClassifier, teacher=True),
+    "bradley_terry": BradleyTerryClassifier,
     "match_difference": ConfidenceMatchingClassifier,
     "match_similarity": partial(ConfidenceMatchingClassifier, signal="similarity"),
     "match_both": partial(ConfidenceMatchingClassifier, signal="both"),
@@ -72,6 +74,8 @@ class Sample:
         if method.startswith("pcomp"):
             X = self.X[self.labels[:, 1] >= self.labels[:, 0]]
             return X, np.ones(len(X))
+        if method == "bradley_terry":
+            return self.X, np.sign(self.c)
         if method == "sd":
             return self.X, 1.0 * (self.labels[:, 0] == self.labels[:, 1])
         if method == "match_both":
