@@ -36,10 +36,13 @@ def at_prior(problem: Problem, objective: Objective, prior: float) -> Problem:
 
 
 def fit_backbone(
-    backbone: Backbone, problem: Problem, n_pairs: int = PAIRS_TO_FIT_ON
+    backbone: Backbone,
+    problem: Problem,
+    n_pairs: int = PAIRS_TO_FIT_ON,
+    start: Backbone | None = None,
 ) -> Fit:
     """Fit a copy of the backbone, and score a sample of the rows."""
-    backbone = copy(backbone)._fit(problem)
+    backbone = copy(backbone)._fit(problem, start)
     rows, loss = problem.rows.sample(n_pairs), backbone.validation_loss_
     scores = backbone._row_scores(problem.items, rows)
     if not np.isfinite(scores).all():

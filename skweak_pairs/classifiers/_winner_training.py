@@ -13,8 +13,8 @@ from .._utils import Floats, Positions
 from ..backbones._base import Backbone
 from ..backbones._problem import Problem, Term
 from ..objectives import Objective, WinnerLoss, WorthLoss
-from ._cross_fitting import held_out_scores
-from ._fitting import Fit, fit_backbone
+from ._cross_fitting import cross_fit, fit_after_folds
+from ._fitting import Fit
 
 # Once an answer's item is in this many answers on average, its residual would bend a
 # fit to the pairs. Below that, such a fit is the more precise.
@@ -41,9 +41,9 @@ def train_on_winners(backbone: Backbone, given: Problem) -> tuple[Fit, Consensus
     else:
         lay_out = partial(_by_pair, given, positions, rows)
         first = lay_out(None)
-    scores = held_out_scores(backbone, first)[positions]
-    consensus = Consensus(rows, scores)
-    return fit_backbone(backbone, lay_out(consensus)), consensus
+    scores, penalties = cross_fit(backbone, first)
+    consensus = Consensus(rows, scores[positions])
+    return fit_after_folds(backbone, lay_out(consensus), penalties), consensus
 
 
 def _in_order_of_content(problem: Problem) -> tuple[Positions, Positions]:
