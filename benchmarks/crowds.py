@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.report import print_environment, print_figure
 from benchmarks.simulated_crowds import ALL_GOOD, CROWDS, MIXED, Crowd
-from benchmarks.trials import draw
+from benchmarks.trials import draw, five_point
 from skweak_pairs import (
     BradleyTerryClassifier,
     ConfDiffClassifier,
@@ -35,7 +35,7 @@ METHODS = {
         "similarity",
     ),
     "Sconf": (partial(SconfClassifier, prior=PRIOR), "similarity"),
-    "Bradley-Terry": (partial(BradleyTerryClassifier, prior=PRIOR), "difference"),
+    "Bradley-Terry": (partial(BradleyTerryClassifier, prior=PRIOR), "winner"),
 }
 
 
@@ -46,10 +46,12 @@ def accuracies(
     (make, signal), found = METHODS[method], []
     for table, seed in product(TABLES, seeds):
         trial = draw(folder, table, "boosted", seed, N_PAIRS, PRIOR)
-        pairs, exact = trial.pairs, trial.confidences(signal)
-        raters, y = crowd.draw(seed).answer(exact, signal)
-        if method == "Bradley-Terry":
-            y, exact = np.sign(y), np.sign(exact)
+        asked = "difference" if signal == "winner" else signal
+        pairs, exact = trial.pairs, trial.confidences(asked)
+        raters, y = crowd.draw(seed).answer(exact, asked)
+        if signal == "winner":
+            # A bare sign would make a win of the slightest difference.
+            y, exact = np.sign(y), np.sign(five_point(exact))
         named = Pairs(pairs.items, pairs.index, raters=raters)
         model = make(random_state=seed, **params)
         data = (pairs, y), (named, y), (pairs, exact)

@@ -58,6 +58,17 @@ class Raters:
         y = five_point(y) if self.rounds else y
         return who, y if signal == "difference" else np.clip((1 + y) / 2, 0, 1)
 
+    def pick(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give who is asked about each pair, and the winner by its gap in worth."""
+        who = self.rng.choice(len(self.load), len(gaps), p=self.load)
+        odds = self.gain[who] / self.typical_gain * gaps + self.bias[who]
+        return who, np.sign(self.rng.logistic(odds))
+
+    @property
+    def typical_gain(self) -> float:
+        """The unit of reported gains: the mean size among those who do not guess."""
+        return float(np.abs(self.gain[self.gain != 0]).mean())
+
 
 MIXED = Crowd()
 ALL_GOOD = Crowd(n_guessing=0, n_backwards=0, gains=(1, 1), noise=(0.1, 0.1), bias=0)

@@ -4,9 +4,10 @@ import argparse
 import warnings
 
 from benchmarks.report import print_environment
-from benchmarks.speed import linear, shapes, trees
+from benchmarks.speed import linear, raters, shapes, trees
 
-PARTS = ("shapes", "trees", "tables", "linear", "shared", "recurring", "mlp", "cuda")
+PARTS = ["shapes", "trees", "tables", "linear", "shared", "raters"]
+PARTS += ["recurring", "mlp", "cuda"]
 
 
 def main() -> None:
@@ -32,6 +33,9 @@ def main() -> None:
         linear.against_labels(1_000_000, options.repeats)
     if "shared" in options.only:
         linear.shared_items(10_000_000, options.repeats)
+    if "raters" in options.only:
+        raters.cost_of_naming(options.repeats)
+        raters.million_answers()
     if {"recurring", "mlp", "cuda"} & set(options.only):
         from benchmarks.speed import networks
 
