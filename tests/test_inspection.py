@@ -5,8 +5,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from synthetic import difference, draw, make_model
 
-from skweak_pairs import Pairwise
-from skweak_pairs.inspection import ConfidenceFitDisplay
+from skweak_pairs import Pairs, Pairwise
+from skweak_pairs.inspection import ConfidenceFitDisplay, RaterDisplay
 from skweak_pairs.metrics import confidence_r2
 
 DATA = draw(1000, sharpness=3)
@@ -49,3 +49,26 @@ def test_it_draws_on_the_given_axes_in_the_given_style(pyplot, style):
     assert display.scatter_.get_linewidth() == style.get(
         "lw", style.get("linewidth", 0)
     )
+
+
+def test_each_bar_is_a_rater_from_the_lowest_gain_up():
+    names = np.array(["$5 or $6_", "careful", "timid"])
+    who = np.arange(len(DATA.c)) % 3
+    pairs = Pairs(DATA.items, np.arange(2000).reshape(-1, 2), raters=names[who])
+    model = make_pipeline(Pairwise(StandardScaler()), make_model())
+    model.fit(pairs, DATA.c * np.array([0.8, 1, 0.4])[who])
+    display, found = RaterDisplay.from_estimator(model), model[-1].raters_
+    display.figure_.canvas.draw()
+    order = [2, 0, 1]
+    assert [text.get_text() for text in display.ax_.get_yticklabels()] == [
+        *names[order]
+    ]
+    dots, _, (bars,) = display.errorbar_
+    assert_allclose(dots.get_xdata().astype(float), found["gain"][order])
+    ends = np.column_stack([found["gain_low"], found["gain_high"]])
+    assert_allclose(np.array(bars.get_segments())[:, :, 0], ends[order])
+
+
+def test_a_model_without_raters_says_how_to_name_them():
+    with pytest.raises(ValueError, match="raters="):
+        RaterDisplay.from_estimator(make_model().fit(DATA.X, DATA.c))

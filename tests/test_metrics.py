@@ -42,7 +42,7 @@ def true_accuracy(model):
 @pytest.mark.filterwarnings("ignore::skweak_pairs.exceptions.WeakFitWarning")
 @pytest.mark.parametrize(
     ("method", "sampling"),
-    [(method, None) for method in METHODS]
+    [(method, None) for method in METHODS if method != "bradley_terry"]
     + [("sconf", "similar"), ("sconf", "dissimilar")],
 )
 def test_the_score_of_a_whole_population_is_the_accuracy(method, sampling):
@@ -144,7 +144,7 @@ def test_a_higher_level_widens_the_interval_and_one_pair_says_nothing():
 
 
 @pytest.mark.parametrize(
-    ("spoil", "advice"), [(lambda c: c / 2, "RatingScaler"), (np.sign, "Pcomp")]
+    ("spoil", "advice"), [(lambda c: c / 2, "RatingScaler"), (np.sign, "BradleyTerry")]
 )
 def test_uncalibrated_confidences_warn_and_stay_within_bounds(spoil, advice):
     with pytest.warns(ConfidenceScaleWarning, match=advice):

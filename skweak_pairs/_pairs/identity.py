@@ -9,6 +9,8 @@ from scipy import sparse
 from .._utils import Positions
 from .items import blocks
 
+_LEAST_ROWS, _MOST_ROWS = 10, 30
+
 
 def identify(items: Any, index: Positions) -> Positions:
     """Rewrite `index` so that equal rows of an array or CSR matrix share a position."""
@@ -29,15 +31,26 @@ def identify(items: Any, index: Positions) -> Positions:
 def recurring_items(items: Any, index: Positions) -> Positions:
     """Take equal rows for one item if `index` itself repeats none, as in an array.
 
-    Nobody is asked to compare an item with itself. If pairs of equal rows are as common
-    as chance would make them, the features are too coarse to tell items apart.
+    People are seldom asked to compare an item with itself. If pairs of equal rows are
+    as common as chance would make them, and the features are not fine measurements,
+    then they are too coarse to tell items apart.
     """
     if np.bincount(index.ravel()).max() > 1:
         return index
     merged = identify(items, index)
     by_chance = np.sum((np.bincount(merged.ravel()) / merged.size) ** 2)
     are_coarse = np.mean(merged[:, 0] == merged[:, 1]) > by_chance / 4
-    return index if are_coarse else merged
+    return index if are_coarse and not _are_measured(items, merged) else merged
+
+
+def _are_measured(items: Any, index: Positions) -> bool:
+    """Say if several columns each tell all the distinct rows apart, on their own."""
+    some = np.unique(index)[:_MOST_ROWS]
+    is_numeric = isinstance(items, np.ndarray) and items.dtype.kind == "f"
+    if not is_numeric or len(some) < _LEAST_ROWS:
+        return False
+    columns = np.sort(items[some].reshape(len(some), -1), axis=0)
+    return np.count_nonzero((np.diff(columns, axis=0) > 0).all(axis=0)) > 1
 
 
 def _row_keys(items: Any, positions: Positions) -> Iterator[Hashable]:

@@ -19,6 +19,8 @@ from skweak_pairs.objectives import (
     PcompTeacherRisk,
     SconfRisk,
     SupervisedRisk,
+    WinnerLoss,
+    WorthLoss,
 )
 
 SLOPES = [None, 0.0, 1.0, 0.3]
@@ -91,6 +93,11 @@ TEACHER = MeanTeacher(0.97, 10.0)
         (MatchingLoss("similarity"), [[LOW, HIGH]], [0.5], 0.125**2),
         (MatchingLoss("both"), [[LOW, HIGH]], [[0.5, 0.2]], 0.125**2 + 0.3**2),
         (SupervisedRisk(), [[HIGH], [HIGH]], [1, 0], (SMALL + BIG) / 2),
+        # A win and a tie at odds of 3, then odds that a gain and a bias make 1/3.
+        (WinnerLoss(), [[0, HIGH]], [[1, 1, 0]], SMALL),
+        (WinnerLoss(), [[0, HIGH]], [[0.5, 1, 0]], (SMALL + BIG) / 2),
+        (WinnerLoss(), [[0, HIGH]], [[1, -2, HIGH]], BIG),
+        (WorthLoss(), [[1], [2]], [0, 5], (1 + 9) / 4),
     ],
 )
 def test_hand_worked_values(asarray, objective, scores, y, expected):
@@ -115,6 +122,7 @@ def overfitted_batch(kind, n_rows=12):
         "both": np.column_stack([similarity(p), difference(p)]),
         "order": np.ones(n_rows),
         "label": p[:, 0].round(),
+        "winner": np.column_stack([p[:, 1], np.sin(np.arange(n_rows)), p[:, 0]]),
     }[kind]
     return scores[:, :1] if kind == "label" else scores, y, rng.uniform(1, 2, n_rows)
 
@@ -153,6 +161,8 @@ def every_objective():
         yield f"supervised-{loss}", SupervisedRisk(LOSSES[loss]), "label"
     for name, kind in KINDS.items():
         yield f"{name}-rounded", risk(name, 0.3, slope=1).smoothed(3.0), kind
+    yield "winners", WinnerLoss(), "winner"
+    yield "worths", WorthLoss(), "label"
     for sampling in ("similar", "dissimilar"):
         yield sampling, risk("sconf", 0.3, slope=1, sampling=sampling), "similarity"
     for signal in ("difference", "similarity", "both"):
