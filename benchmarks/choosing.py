@@ -18,6 +18,7 @@ from benchmarks.trials import (
     vote_trial,
 )
 from skweak_pairs import (
+    BradleyTerryClassifier,
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
     CRCRClassifier,
@@ -48,6 +49,7 @@ METHODS = {
     ),
     "ConfDiff": (ConfDiffClassifier, "difference"),
     "CRCR": (CRCRClassifier, "difference"),
+    "Bradley-Terry": (BradleyTerryClassifier, "winner"),
     "Pcomp": (PcompClassifier, "sign"),
     "Pcomp-Teacher": (partial(PcompClassifier, teacher=True), "sign"),
     "Matching on similarities": (
@@ -65,6 +67,7 @@ def fit_all(pairs, differences, similarities, prior, seed):
     decided = differences != 0
     inputs = {
         "difference": (pairs, differences),
+        "winner": (pairs, np.sign(differences)),
         "sign": (pairs[decided], np.sign(differences[decided])),
     }
     if similarities is not None:

@@ -14,6 +14,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from skweak_pairs import (
+    BradleyTerryClassifier,
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
     CRCRClassifier,
@@ -42,6 +43,7 @@ methods = {
         similarity,
     ),
     "Sconf, similarities": (SconfClassifier(), similarity),
+    "Bradley-Terry, winners": (BradleyTerryClassifier(), difference),
     "Pcomp, order only": (PcompClassifier(), difference),
     "SD, same class or not": (SDClassifier(), similarity),
 }
