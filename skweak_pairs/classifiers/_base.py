@@ -23,7 +23,7 @@ from ..backbones._problem import Criterion, Problem, Term
 from ..backbones._shorthands import SHORTHANDS, make_backbone
 
 # Raise this when what a fitted model stores changes, and migrate in `__setstate__`.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 BackboneChoice = str | Backbone
 

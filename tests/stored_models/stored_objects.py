@@ -17,7 +17,7 @@ import skweak_pairs as sp
 from skweak_pairs import metrics, signals
 from skweak_pairs.backbones import MLP, BoostedTrees, Linear
 from skweak_pairs.datasets import make_gaussian_setup
-from skweak_pairs.inspection import ConfidenceFitDisplay
+from skweak_pairs.inspection import ConfidenceFitDisplay, RaterDisplay, item_scores
 from skweak_pairs.model_selection import ItemDisjointKFold
 
 # No generator, whose stream a later NumPy may change.
@@ -30,6 +30,16 @@ LABELS = np.where(POSTERIORS > 0.5, "spam", "ham")
 _P = POSTERIORS[INDEX]
 C, S = _P[:, 1] - _P[:, 0], _P.prod(axis=1) + (1 - _P).prod(axis=1)
 RATINGS, RATERS = [0, 75, 100, 30, 60, 70], list("aaabbb")
+
+# Sixty items that recur, judged by four raters of whom the last answers backwards.
+_ROWS = np.arange(900)
+_LINKS = np.column_stack([_ROWS % 60, (_ROWS + 1 + _ROWS // 60 * 3) % 60])
+_WHO = (1000 * np.abs(np.sin(_ROWS))).astype(int) % 4
+_GAINS, _NOISE = np.array([1.0, 0.9, 0.6, -1.0])[_WHO], np.sin(_ROWS**2)
+JUDGED = sp.Pairs(ITEMS[:60], _LINKS, raters=np.array(["=a", "007", "c", "d"])[_WHO])
+GRADES = (_GAINS * np.diff(POSTERIORS[_LINKS])[:, 0] + _NOISE / 5).clip(-1, 1)
+_WORTHS = ITEMS[:, 0] - ITEMS[:, 1] + np.cos(np.arange(400) ** 2)
+WINNERS = np.sign(_GAINS * np.diff(_WORTHS[_LINKS])[:, 0] + 2 * _NOISE)
 
 SEEDED = {"prior": 0.3, "random_state": 0}
 TREES = BoostedTrees(n_estimators=4, num_leaves=3, learning_rate=0.5)
@@ -51,6 +61,22 @@ def on_pairs(model, y, needs=()):
         return [fitted.predict_proba(ITEMS[:8]), fitted.score(PAIRS, y), interval]
 
     return Case(lambda: model.fit(PAIRS, y), ask, needs)
+
+
+def on_judged(model, y, needs=()):
+    def ask(fitted):
+        interval = metrics.estimate_accuracy(fitted, JUDGED, y)
+        answers = [fitted.predict_proba(ITEMS[:8]), fitted.score(JUDGED, y), interval]
+        if y is WINNERS:
+            answers += item_scores(fitted, JUDGED, y)
+        columns = "rater", "n_answers", "gain", "gain_low", "gain_high", "bias", "weight"
+        return answers + [fitted.raters_[column] for column in columns]
+
+    return Case(lambda: model.fit(JUDGED, y), ask, needs)
+
+
+def bradley_terry():
+    return sp.BradleyTerryClassifier(prior=0.3).fit(JUDGED, WINNERS)
 
 
 def on_labels(model, needs=()):
@@ -165,5 +191,24 @@ CASES = {
     "display": Case(
         lambda: ConfidenceFitDisplay(given=C[:8], implied=C[:8] / 2),
         lambda display: [display.r2, display.implied],
+    ),
+    "pairs_with_raters": Case(lambda: JUDGED[:9], lambda p: [p[2:].raters, p.index]),
+    "matching_with_raters": on_judged(sp.ConfidenceMatchingClassifier(), GRADES),
+    "crcr_with_raters": on_judged(sp.CRCRClassifier(**SEEDED), GRADES),
+    "bradley_terry": on_judged(sp.BradleyTerryClassifier(prior=0.3), WINNERS),
+    "bradley_terry_trees": on_judged(
+        sp.BradleyTerryClassifier(backbone=TREES, **SEEDED), WINNERS, ("lightgbm",)
+    ),
+    "item_scores": Case(
+        lambda: item_scores(bradley_terry(), JUDGED, WINNERS),
+        lambda scores: [scores.score, scores.std],
+    ),
+    "rater_display": Case(
+        lambda: RaterDisplay(raters=bradley_terry().raters_),
+        lambda display: [display.raters["rater"], display.raters["gain"]],
+    ),
+    "rating_scaler_of_groups": Case(
+        lambda: signals.RatingScaler(scale=["left", ["tie", "both"], "right"]).fit([]),
+        lambda scaler: [scaler.transform(["Both", "tie", "right"])],
     ),
 }
