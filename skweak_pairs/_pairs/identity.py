@@ -50,7 +50,7 @@ def _are_measured(items: Any, index: Positions) -> bool:
     if not is_numeric or len(some) < _LEAST_ROWS:
         return False
     columns = np.sort(items[some].reshape(len(some), -1), axis=0)
-    return np.count_nonzero((np.diff(columns, axis=0) > 0).all(axis=0)) > 1
+    return bool((np.diff(columns, axis=0) > 0).all(axis=0).sum() > 1)
 
 
 def _row_keys(items: Any, positions: Positions) -> Iterator[Hashable]:

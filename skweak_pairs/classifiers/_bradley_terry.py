@@ -112,7 +112,8 @@ class BradleyTerryClassifier(PairClassifier):
         _, spread = score_moments(fit.scores, np.ones(len(fit.scores)))
         self._scale = float(LOGITS_PER_DEVIATION * ratio / spread)
         self._offset = fit_offset(self.prior_, self._scale * fit.scores)
-        return fit._replace(raters=consensus.crowd and consensus.crowd.summary())
+        crowd = consensus.crowd
+        return fit._replace(raters=crowd.summary() if crowd else None)
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None

@@ -69,7 +69,15 @@ def on_judged(model, y, needs=()):
         answers = [fitted.predict_proba(ITEMS[:8]), fitted.score(JUDGED, y), interval]
         if y is WINNERS:
             answers += item_scores(fitted, JUDGED, y)
-        columns = "rater", "n_answers", "gain", "gain_low", "gain_high", "bias", "weight"
+        columns = (
+            "rater",
+            "n_answers",
+            "gain",
+            "gain_low",
+            "gain_high",
+            "bias",
+            "weight",
+        )
         return answers + [fitted.raters_[column] for column in columns]
 
     return Case(lambda: model.fit(JUDGED, y), ask, needs)

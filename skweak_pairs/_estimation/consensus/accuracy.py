@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from ..._answers import Rows
-from ..._utils import Floats
+from ..._utils import Floats, Positions
 from .judgements import BIAS, GAIN
 from .worths import Consensus
 
@@ -39,7 +39,7 @@ def consensus_accuracy(
     return [float(np.clip(accuracy + step, 0, 1)) for step in (0, -margin, margin)]
 
 
-def _check_recurrence(n_answers: Floats) -> None:
+def _check_recurrence(n_answers: Positions) -> None:
     n_recurring = np.count_nonzero(n_answers > 1)
     n_links = np.sum(n_answers * (n_answers - 1) // 2)
     if n_recurring < _ENOUGH_RECURRING or n_links < _ENOUGH_LINKS:

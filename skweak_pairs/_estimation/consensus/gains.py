@@ -88,7 +88,7 @@ class Crowd:
         return divisor
 
     def _by_rater(self, values: Floats) -> Floats:
-        return np.bincount(self._codes, values, len(self._bias))
+        return np.asarray(np.bincount(self._codes, values, len(self._bias)), float)
 
     def _likelihood(
         self, gains: Floats, weights: Floats, gap: Floats, doubt: Floats

@@ -40,11 +40,11 @@ class Graph:
     def net(self, by_row: Floats) -> Floats:
         """Add a value of each row to its second item, and take it from its first."""
         first, second = (np.bincount(i, by_row, self.n_items) for i in self._index)
-        return second - first
+        return np.asarray(second - first, float)
 
     def by_edge(self, by_row: Floats) -> Floats:
         """Add up the rows of each edge."""
-        return np.bincount(self.edge_of_row, by_row)
+        return np.asarray(np.bincount(self.edge_of_row, by_row), float)
 
     def solve(
         self, precisions: Floats, ridge: float, forces: list[Floats]
@@ -81,7 +81,7 @@ class Graph:
 
     def _totals(self, prior: float) -> Floats:
         heard = np.bincount(self.ends.ravel(), self._messages.ravel(), self.n_items)
-        return 1 / prior + heard
+        return 1 / prior + np.asarray(heard, float)
 
     def _matrix(self, precisions: Floats, ridge: float) -> Any:
         laplacian = self._incidence.T @ (self._incidence * precisions[:, None])

@@ -34,11 +34,8 @@ class Consensus:
     def __init__(
         self, rows: Rows, scores: Floats, *, variance: float | None = None
     ) -> None:
-        self.rows, self.graph, self._scores = (
-            rows,
-            Graph(rows.index, len(scores)),
-            scores,
-        )
+        self.rows, self._scores = rows, scores
+        self.graph = Graph(rows.index, len(scores))
         self.n_answers = np.bincount(rows.index.ravel(), minlength=len(scores))
         self._is_given = variance is not None
         self.scale, self.variance = (0.0, 1.0) if variance is None else (1.0, variance)
@@ -125,10 +122,10 @@ class Consensus:
             coupling = graph.net(curvature * gaps)
             step, shift = graph.solve(precisions, ridge, [*forces, coupling])
             slope = pull @ gaps - coupling @ step - _SCALE_PRECISION * self.scale
-            precision = (
-                max(curvature @ gaps**2 - coupling @ shift, 0) + _SCALE_PRECISION
-            )
-            self.scale, self.scale_std = self.scale + slope / precision, precision**-0.5
+            precision = max(float(curvature @ gaps**2 - coupling @ shift), 0)
+            precision += _SCALE_PRECISION
+            self.scale += float(slope / precision)
+            self.scale_std = precision**-0.5
             step -= slope / precision * shift
         self.item_variances, self._doubt = graph.variances(
             graph.by_edge(information), self.variance
@@ -185,11 +182,7 @@ class Consensus:
         if new.all() and not self._is_given:
             divisor = crowd.normalise()
             self.gain /= divisor
-            self.scale, self._residuals = (
-                divisor * self.scale,
-                divisor * self._residuals,
-            )
-            self.variance, self._doubt = (
-                divisor**2 * self.variance,
-                divisor**2 * self._doubt,
-            )
+            self.scale *= divisor
+            self._residuals = divisor * self._residuals
+            self.variance *= divisor**2
+            self._doubt = divisor**2 * self._doubt
