@@ -113,3 +113,12 @@ def test_pcomp_says_that_it_has_no_use_for_raters():
     with pytest.warns(RaterWarning, match="BradleyTerryClassifier"):
         model = make_model("pcomp").fit(data.pairs, data.y)
     assert_allclose(model.coef_, make_model("pcomp").fit(data.unnamed, data.y).coef_)
+
+
+@pytest.mark.filterwarnings("ignore::skweak_pairs.exceptions.RaterWarning")
+def test_many_brief_raters_leave_the_unit_of_gain_alone():
+    gains = np.repeat([0.7, 1.0, 1.3, 0.0, -1.0], [75, 75, 75, 45, 30])
+    data = choices(400, 4000, gains=gains)
+    found = BradleyTerryClassifier(prior=0.5).fit(data.pairs, data.y).raters_["gain"]
+    # Regressing the truth on well-shrunk estimates gives a slope of 1.
+    assert found @ gains / (found @ found) == pytest.approx(1, abs=0.08)

@@ -15,6 +15,8 @@ _SPREAD_OF_GUESSERS = 0.15
 # What is believed of a crowd before its answers are seen, and as of how many raters.
 _SHARES, _SHARES_WORTH = np.array([0.85, 0.1, 0.05]), 4
 _GAIN_SPREAD, _BIAS_SPREAD, _SPREADS_WORTH = 0.3, 0.2, 2
+# Any wider, and the careful kind swallows the guessers, which shifts the unit of gain.
+_WIDEST_GAIN_SPREAD = 0.4
 _LONGEST_STEP = 0.5
 
 
@@ -127,7 +129,8 @@ class Crowd:
         chances = self._chances[::2]
         squares = (chances * (away + step)[::2] ** 2).sum()
         n_known = (chances * (1 - variances / priors)[::2]).sum()
-        self._gain_prior = _variance(squares, n_known, _GAIN_SPREAD)
+        fitted = _variance(squares, n_known, _GAIN_SPREAD)
+        self._gain_prior = min(fitted, _WIDEST_GAIN_SPREAD**2)
         return odds
 
     def _update_biases(self, totals: _Likelihood) -> Floats:
