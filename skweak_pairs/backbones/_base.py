@@ -73,10 +73,12 @@ class Backbone(BaseEstimator, ABC):
 
     def _row_scores(self, items: Any, rows: Rows) -> Floats:
         """Score each item of some rows once, a few at a time, laid out as the rows."""
-        positions, inverse = np.unique(rows.index, return_inverse=True)
+        # Counting is several times as fast as sorting.
+        is_used = np.bincount(rows.index.ravel()) > 0
+        positions = np.flatnonzero(is_used)
         pieces = slices(len(positions), _SCORED_AT_ONCE)
         scores = np.concatenate([self._scores(items[positions[p]]) for p in pieces])
-        return scores[inverse].reshape(rows.index.shape)
+        return scores[np.cumsum(is_used)[rows.index] - 1]
 
 
 def numeric_items(items: Any, *, allow_nan: bool) -> Any:
