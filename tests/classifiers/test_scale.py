@@ -53,7 +53,9 @@ def test_memory_mapped_items_reach_the_backbone_uncopied(
     on_disk, model = mapped(DATA.X, tmp_path), make_model(backbone=backbone)
     seen, fit = [], type(model.backbone)._fit
     monkeypatch.setattr(
-        type(model.backbone), "_fit", lambda self, t: seen.append(t) or fit(self, t)
+        type(model.backbone),
+        "_fit",
+        lambda self, t, start=None: seen.append(t) or fit(self, t, start),
     )
     model.fit(on_disk, DATA.c)
     assert np.shares_memory(seen[0].items, on_disk)
