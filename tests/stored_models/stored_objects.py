@@ -65,10 +65,9 @@ def on_pairs(model, y, needs=()):
 
 def on_judged(model, y, needs=()):
     def ask(fitted):
-        interval = metrics.estimate_accuracy(fitted, JUDGED, y)
-        answers = [fitted.predict_proba(ITEMS[:8]), fitted.score(JUDGED, y), interval]
-        if y is WINNERS:
-            answers += item_scores(fitted, JUDGED, y)
+        answers = [fitted.predict_proba(ITEMS[:8]), fitted.score(JUDGED, y)]
+        if y is WINNERS:  # not the errors, which come from a generator
+            answers.append(item_scores(fitted, JUDGED, y).score)
         columns = (
             "rater",
             "n_answers",
