@@ -71,9 +71,9 @@ for seed in range(4):
         accuracies[name].append(model.score(X_test[test], y_test[test]))
 
 # %%
-# Graded answers do better than an order or a yes or no, and matching makes the most of
-# them. It can even pass true labels here, as the simulated raters are a linear model
-# that has seen more labels than the baseline.
+# Matching makes the most of graded answers, and Bradley-Terry is close behind on
+# winners alone. Matching can even pass true labels here, as the simulated raters are a
+# linear model that has seen more labels than the baseline.
 import matplotlib.pyplot as plt
 
 fig, ax = plt.subplots(figsize=(7, 4), layout="constrained")
