@@ -3,7 +3,7 @@
 import sys
 from importlib.resources import files
 
-from skweak_pairs import SupervisedClassifier
+from skweak_pairs import Pairs, SupervisedClassifier
 from skweak_pairs.inspection import ConfidenceFitDisplay
 
 X, y = [[0.0], [1.0]], [0, 1]
@@ -11,6 +11,7 @@ FEATURES = {
     "torch": lambda: SupervisedClassifier(backbone="mlp").fit(X, y),
     "trees": lambda: SupervisedClassifier(backbone="trees").fit(X, y),
     "plot": lambda: ConfidenceFitDisplay(given=y, implied=y).plot(),
+    "sheets": lambda: Pairs(X, [y]).to_frame(),
 }
 
 for extra, use in FEATURES.items():

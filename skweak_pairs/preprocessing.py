@@ -22,12 +22,13 @@ from ._pairs import (
     count_items,
     holds_pairs,
     is_frame,
+    is_taught,
     item_rank,
+    kept_items,
+    needed_items,
     text_pairs_advice,
-    used_items,
     with_items,
 )
-from ._utils import Positions
 
 __all__ = ["Pairwise"]
 
@@ -44,8 +45,9 @@ class Pairwise(  # type: ignore[call-arg]
 ):
     """Apply a transformer to each item once, given pairs or single items.
 
-    The transformer is fitted on the items that the pairs use, and on no others, so
-    held-out items do not leak into it. It never sees the confidences.
+    The transformer is fitted on the items that are in a pair or have a label, and on
+    no others, so held-out items do not leak into it. It sees no answer or label. Other
+    items are dropped, except for a sample that gives the prior if pairs were suggested.
 
     A DataFrame is always single items, one in each row. If its two columns hold the
     texts of each pair, pass ``frame.to_numpy()``.
@@ -93,7 +95,10 @@ class Pairwise(  # type: ignore[call-arg]
         -------
         self
         """
-        items, _ = _unpack(X, None)
+        items = X
+        if holds_pairs(X):
+            pairs = as_pairs(X)
+            items, _ = kept_items(pairs.items, is_taught(pairs))
         with _explaining_frames(self.transformer, X, items):
             self.transformer_ = clone(self.transformer).fit(items, None)
         self._item_rank = item_rank(items)
@@ -114,7 +119,9 @@ class Pairwise(  # type: ignore[call-arg]
         Pairs, ndarray of shape (n_pairs, 2, ...) or items of shape (n_items, ...)
             As :meth:`transform` gives.
         """
-        items, index = _unpack(X, None)
+        items, pairs = _unpack(X, None)
+        if pairs is not None and not is_taught(pairs).all():
+            return self.fit(pairs).transform(pairs)
         transformer = clone(self.transformer)
         with _explaining_frames(transformer, X, items):
             if hasattr(transformer, "fit_transform"):
@@ -122,7 +129,7 @@ class Pairwise(  # type: ignore[call-arg]
             else:
                 transformed = transformer.fit(items, None).transform(items)
         self.transformer_, self._item_rank = transformer, item_rank(items)
-        return _repack(X, items, transformed, index)
+        return _repack(X, items, transformed, pairs)
 
     def transform(self, X: Any) -> Any:
         """Transform each item.
@@ -139,10 +146,10 @@ class Pairwise(  # type: ignore[call-arg]
             holds texts or the transformer gives a frame or a sparse matrix.
         """
         check_is_fitted(self, "transformer_")
-        items, index = _unpack(X, self._item_rank)
+        items, pairs = _unpack(X, self._item_rank)
         with _explaining_frames(self.transformer_, X, items):
             transformed = self.transformer_.transform(items)
-        return _repack(X, items, transformed, index)
+        return _repack(X, items, transformed, pairs)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Choose the container of the transformed items.
@@ -191,11 +198,11 @@ class Pairwise(  # type: ignore[call-arg]
         return tags
 
 
-def _unpack(X: Any, rank: int | None) -> tuple[Any, Positions | None]:
+def _unpack(X: Any, rank: int | None) -> tuple[Any, Pairs | None]:
     if not holds_pairs(X, rank):
         return X, None
-    pairs = as_pairs(X)
-    return used_items(pairs.items, pairs.index)
+    pairs = needed_items(as_pairs(X))
+    return pairs.items, pairs
 
 
 @contextmanager
@@ -217,18 +224,18 @@ def _explaining_frames(transformer: Any, X: Any, items: Any) -> Iterator[None]:
         raise
 
 
-def _repack(X: Any, items: Any, transformed: Any, index: NDArray | None) -> Any:
+def _repack(X: Any, items: Any, transformed: Any, pairs: Pairs | None) -> Any:
     # A text vectorizer reads a frame's column names as its documents.
-    countable = index is not None or is_frame(items)
+    countable = pairs is not None or is_frame(items)
     if countable and count_items(transformed) != count_items(items):
         raise ValueError(
             f"The transformer gave {count_items(transformed)} rows for "
             f"{count_items(items)} items; it must give one for each. {_ONE_COLUMN}"
             + text_pairs_advice(X)
         )
-    if index is None:
+    if pairs is None:
         return transformed
     was_stacked = not isinstance(X, Pairs) and item_rank(items) > 0
     if was_stacked and isinstance(transformed, np.ndarray) and transformed.ndim > 1:
-        return transformed.reshape(len(index), 2, *transformed.shape[1:])
-    return with_items(X, transformed, index)
+        return transformed.reshape(len(pairs), 2, *transformed.shape[1:])
+    return with_items(pairs, transformed)

@@ -22,14 +22,25 @@ from .frames import (
     written_numbers,
 )
 from .identity import identify, recurring_items
-from .items import as_array, blocks, count_items, is_frame, item_rank, slices
-from .pairs import (
-    Pairs,
-    as_pairs,
-    distinct_index,
-    holds_pairs,
-    text_pairs_advice,
+from .inputs import as_pairs, distinct_index, holds_pairs, text_pairs_advice
+from .items import (
+    as_array,
+    blocks,
+    count_items,
+    is_frame,
+    item_rank,
+    kept_items,
+    slices,
     used_items,
+)
+from .marks import is_labelled, read_truths
+from .pairs import Pairs
+from .pool import (
+    is_taught,
+    needed_items,
+    pool_of,
+    random_rows,
+    sample_items,
     with_items,
 )
 from .raters import number_raters, refuse_lookalikes, renumber

@@ -12,23 +12,23 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .items import blocks, is_frame, item_rank
-from .pairs import Pairs, used_items
+from .items import blocks, is_frame, item_rank, used_items
 
 Codes = NDArray[np.uint64]
 
 
-def fingerprint(pairs: Pairs) -> int:
+def fingerprint(pairs: Any) -> int:
     """Hash the items of each pair in turn, however they are numbered.
 
     Numbers count to single precision, whether in an array, a frame or a sparse matrix.
     """
     items, index = used_items(pairs.items, pairs.index)
-    codes = _item_codes(items)[index].astype("<u8")
+    codes = item_codes(items)[index].astype("<u8")
     return int.from_bytes(sha256(codes.tobytes()).digest())
 
 
-def _item_codes(items: Any) -> Codes:
+def item_codes(items: Any) -> Codes:
+    """Hash each item."""
     if sparse.issparse(items):
         rows = sparse.csr_array(items, copy=True)
         rows.sum_duplicates()

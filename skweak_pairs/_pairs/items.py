@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
 from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import _safe_indexing
+
+from .._utils import Mask, Positions
 
 # Small enough to stay in the cache, large enough for BLAS to thread.
 _BLOCK_VALUES = 2**19
@@ -51,3 +55,21 @@ def item_rank(items: Any) -> int:
     if isinstance(items, list | tuple):
         return np.ndim(items[0]) if len(items) else 0
     return np.asarray(items).ndim - 1
+
+
+def kept_items(items: Any, kept: Mask) -> tuple[Any, Positions]:
+    """Give the items that are marked, and the new position of each of those."""
+    if not kept.all():
+        rows = items.tocsr() if sparse.issparse(items) else items
+        items = _safe_indexing(rows, np.flatnonzero(kept))
+    return items, np.cumsum(kept) - 1
+
+
+def used_items(items: Any, index: Positions) -> tuple[Any, Positions]:
+    """Drop the items that `index` does not name, and renumber it."""
+    used = np.zeros(count_items(items), dtype=bool)
+    used[index] = True
+    if used.all():
+        return items, index
+    items, places = kept_items(items, used)
+    return items, places[index]

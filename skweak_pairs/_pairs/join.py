@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
@@ -13,10 +13,18 @@ from .items import is_frame
 from .lookup import LARGEST_EXACT_FLOAT, look_up_at_once
 
 
+class Joined(NamedTuple):
+    """Items without their id column, and the positions of each pair."""
+
+    features: Any
+    positions: Positions
+    ids: Any  # None if they are the pandas index of `features`
+
+
 def join_by_id(
     items: Any, comparisons: Any, first: Hashable, second: Hashable, id: Hashable | None
-) -> tuple[Any, Positions]:
-    """Return the items without their id column, and the positions of each pair."""
+) -> Joined:
+    """Look up the two ids of each comparison."""
     if not is_frame(comparisons):
         raise TypeError(
             "comparisons must be a pandas or polars DataFrame; got "
@@ -27,7 +35,7 @@ def join_by_id(
     sides = {
         name: named_column(comparisons, name, "comparisons") for name in (first, second)
     }
-    features, ids = _split_off_ids(items, id)
+    features, ids = split_off_ids(items, id)
     where = "the index of items" if id is None else f"column {id!r} of items"
     index = look_up_at_once(ids, list(sides.values()))
     positions = _positions(read_cells(ids, "items"), where) if index is None else {}
@@ -38,7 +46,21 @@ def join_by_id(
         index = np.column_stack(
             [_look_up(side, name, positions, where) for name, side in sides.items()]
         )
-    return features, index
+    is_index = hasattr(features, "iloc") and id not in getattr(features, "columns", ())
+    return Joined(features, index, None if is_index else ids)
+
+
+def split_off_labels(items: Any, label: Hashable | None) -> tuple[Any, Any]:
+    """Give the items without their column of labels, and that column."""
+    if label is None:
+        return items, None
+    if not is_frame(items):
+        raise TypeError(
+            f"label={label!r} names a column, so items must be a DataFrame; got "
+            f"{type(items).__name__}."
+        )
+    labels = named_column(items, label, "items")
+    return items[[name for name in items.columns if name != label]], labels
 
 
 def named_column(frame: Any, name: Hashable, table: str) -> Any:
@@ -55,7 +77,8 @@ def named_column(frame: Any, name: Hashable, table: str) -> Any:
     return frame[name]
 
 
-def _split_off_ids(items: Any, id: Hashable | None) -> tuple[Any, Any]:
+def split_off_ids(items: Any, id: Hashable | None) -> tuple[Any, Any]:
+    """Give the items without their ids, and the ids."""
     from_pandas = is_pandas_like_dataframe(items) or is_pandas_like_series(items)
     if not (from_pandas or is_frame(items)):
         raise TypeError(

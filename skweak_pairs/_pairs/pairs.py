@@ -1,19 +1,19 @@
-"""`Pairs`, and turning any accepted input into it."""
+"""`Pairs`: the items, and all that is known beside the answers."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from copy import copy
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
-from sklearn.utils import _safe_indexing
 
-from .._utils import Positions
-from .cells import quote
-from .identity import identify
-from .items import as_array, count_items, is_frame, item_rank
-from .join import join_by_id, named_column
+from .._utils import Mask, Positions
+from .items import count_items
+from .join import join_by_id, named_column, split_off_labels
+from .marks import read_labels, read_suggested, without_labels
 from .raters import read_raters
+from .rounds import join_rounds
+from .sheets import is_sheet, read_sheet, write_sheet
 
 
 class Pairs:
@@ -21,7 +21,8 @@ class Pairs:
 
     Items are neither copied nor repeated, so they can be anything that a
     transformer takes. Indexing selects pairs, which lets scikit-learn's splitters
-    and searches work on them.
+    and searches work on them. A selection keeps the labels of its own items and of
+    items that were in no pair, so no fold sees the label of a held-out item.
 
     Parameters
     ----------
@@ -34,6 +35,14 @@ class Pairs:
         Who judged each pair, by any kind of id. A classifier then learns how far to
         trust each one. Spaces around a name do not count, and names that differ only
         by letter case or as 7 and "007" do are refused. Blanks must be gone by `fit`.
+    labels : array-like of shape (n_items,), optional
+        The true class of a few items, and NaN or None for the others. A binary
+        classifier takes 1 or True for positive, and 0, -1 or False for negative. A
+        labelled item need not be in a pair.
+    suggested : array-like of bool of shape (n_pairs,), optional
+        True for each pair that was not drawn at random, as
+        :func:`~skweak_pairs.active.suggest_pairs` marks its own. If any is, the prior
+        is that of all the `items`, and only the other pairs estimate the accuracy.
 
     Attributes
     ----------
@@ -43,6 +52,10 @@ class Pairs:
         The positions.
     raters : ndarray of shape (n_pairs,) or None
         The raters, with None for a blank.
+    labels : ndarray of shape (n_items,) or None
+        Numbers with NaN where unknown, or names with None.
+    suggested : ndarray of shape (n_pairs,) or None
+        The marks. None means that all the pairs are random.
 
     Examples
     --------
@@ -54,11 +67,23 @@ class Pairs:
     array([[2, 0]])
     """
 
-    # Pairs that were saved before format 4 have none.
+    # Pairs that were saved in an earlier format lack some of these.
     raters: NDArray[Any] | None = None
+    labels: NDArray[Any] | None = None
+    suggested: Mask | None = None
+    # The column that `from_frame` joined by, if it did not become a pandas index.
+    _ids: Any = None
+    # A fair sample of the items, once `Pairwise` has dropped some of the others.
+    _pool: Positions | None = None
 
     def __init__(
-        self, items: Any, index: ArrayLike, *, raters: ArrayLike | None = None
+        self,
+        items: Any,
+        index: ArrayLike,
+        *,
+        raters: ArrayLike | None = None,
+        labels: ArrayLike | None = None,
+        suggested: ArrayLike | None = None,
     ) -> None:
         if isinstance(items, str | dict | Pairs) or not getattr(
             items, "shape", hasattr(items, "__getitem__")
@@ -69,7 +94,10 @@ class Pairs:
             )
         self.items = items
         self.index = _check_index(index, count_items(items))
-        self.raters = None if raters is None else read_raters(raters, len(self.index))
+        self.raters = None if raters is None else read_raters(raters, len(self))
+        self.labels = None if labels is None else read_labels(labels, items)
+        if suggested is not None:
+            self.suggested = read_suggested(suggested, len(self))
 
     @classmethod
     def from_frame(
@@ -81,12 +109,18 @@ class Pairs:
         second: Hashable,
         id: Hashable | None = None,
         rater: Hashable | None = None,
+        label: Hashable | None = None,
+        suggested: Hashable | None = None,
     ) -> "Pairs":
         """Join a table of comparisons to a table of items by id.
 
         Ids must be equal apart from Unicode form and spaces around them: 7 matches
         7.0, but "7" does not match 7. An unknown, missing or duplicated id is an
         error.
+
+        A table from :meth:`to_frame`, known by its columns ``first``, ``second`` and
+        ``suggested``, is read back as it left, even if a spreadsheet has since turned
+        the id 007 into 7. Its `items` may also be an array or a list.
 
         Parameters
         ----------
@@ -102,6 +136,12 @@ class Pairs:
             the pairs' ``items``, and with pandas becomes their index.
         rater : str, optional
             The column of `comparisons` that says who judged each pair.
+        label : str, optional
+            The column of `items` that holds a few true labels, and is blank for the
+            other items. It is no feature either.
+        suggested : str, optional
+            The column of `comparisons` that is true where a pair was not drawn at
+            random. For a table from :meth:`to_frame` it need not be named.
 
         Returns
         -------
@@ -118,10 +158,82 @@ class Pairs:
         >>> pairs.index.tolist(), list(pairs.items.columns)
         ([[2, 0], [0, 1]], ['price'])
         """
-        joined = join_by_id(items, comparisons, first, second, id)
-        if rater is None:
-            return cls(*joined)
-        return cls(*joined, raters=named_column(comparisons, rater, "comparisons"))
+        items, labels = split_off_labels(items, label)
+        raters, marks = (
+            None if name is None else named_column(comparisons, name, "comparisons")
+            for name in (rater, suggested)
+        )
+        if is_sheet(comparisons, first, second):
+            joined, raters = read_sheet(items, comparisons, first, second, id, raters)
+            marks = comparisons["suggested"] if marks is None else marks
+        else:
+            joined = join_by_id(items, comparisons, first, second, id)
+        features, index, ids = joined
+        pairs = cls(features, index, raters=raters, labels=labels, suggested=marks)
+        pairs._ids = ids
+        return pairs
+
+    def to_frame(self, *, escape: bool = True) -> Any:
+        """Give a table for the raters, which :meth:`from_frame` reads back.
+
+        It holds no labels. Needs pandas, which comes with the ``sheets`` extra.
+
+        Parameters
+        ----------
+        escape : bool, default=True
+            Put an apostrophe before a text that a spreadsheet would run as a formula,
+            and before an id that it would change beyond recovery, such as one of 12
+            digits or more. Pass False if the table is not going to a spreadsheet.
+
+        Returns
+        -------
+        pandas.DataFrame of n_pairs rows
+            ``first`` and ``second`` hold the items' ids (the pandas index, or the
+            column that `from_frame` joined by), or else their positions. Then come
+            ``suggested``, ``rater`` if known, and each column of the items as
+            ``first_...`` and ``second_...``. Texts in a list are the column ``item``.
+            Images and sparse items are not written.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from skweak_pairs import Pairs
+        >>> items = pd.DataFrame({"text": ["=good", "bad"]}, index=["007", "008"])
+        >>> Pairs(items, [[1, 0]]).to_frame()
+          first second  suggested first_text second_text
+        0   008    007      False        bad      '=good
+        """
+        return write_sheet(self, escape)
+
+    @classmethod
+    def concat(cls, rounds: Iterable["Pairs"]) -> "Pairs":
+        """Join rounds of pairs over the same items, in order.
+
+        Parameters
+        ----------
+        rounds : list of Pairs
+            Their labels are merged, and must not disagree. If only some rounds have
+            raters, those of the others are blank.
+
+        Returns
+        -------
+        Pairs
+
+        Examples
+        --------
+        >>> from skweak_pairs import Pairs
+        >>> texts = ["good", "bad", "so-so"]
+        >>> later = Pairs(texts, [[2, 0]], suggested=[True])
+        >>> Pairs.concat([Pairs(texts, [[0, 1]]), later]).suggested
+        array([False,  True])
+        """
+        rounds = [] if isinstance(rounds, Pairs) else list(rounds)
+        if not rounds or not all(isinstance(pairs, Pairs) for pairs in rounds):
+            raise TypeError("concat takes a list of Pairs, as in Pairs.concat([a, b]).")
+        joined = cls(**join_rounds(rounds))
+        joined._ids = next((r._ids for r in rounds if r._ids is not None), None)
+        joined._pool = rounds[0]._pool
+        return joined
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -140,9 +252,15 @@ class Pairs:
                     "pairs.items and pairs.index."
                 )
             key = key[0]
-        selected = Pairs(self.items, self.index[key].reshape(-1, 2))
-        if self.raters is not None:
-            selected.raters = self.raters[:, None][key].ravel()
+        selected = copy(self)
+        selected.index = self.index[key].reshape(-1, 2)
+        for name in ("raters", "suggested"):
+            if (values := getattr(self, name)) is not None:
+                setattr(selected, name, values[:, None][key].ravel())
+        if self.labels is not None:
+            hidden = np.zeros(len(self.labels), dtype=bool)
+            hidden[self.index], hidden[selected.index] = True, False
+            selected.labels = without_labels(self.labels, hidden)
         return selected
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
@@ -186,84 +304,3 @@ def _check_index(index: ArrayLike, n_items: int) -> Positions:
             "label, use Pairs.from_frame."
         )
     return positions.astype(np.intp, copy=False)
-
-
-def holds_pairs(X: Any, rank: int | None = None) -> bool:
-    """Tell pairs from single items, by the `rank` of an item once that is known."""
-    if isinstance(X, Pairs):
-        return True
-    if is_frame(X) or sparse.issparse(X):
-        return False
-    if rank is not None and item_rank(X) != rank + 1:
-        return False
-    sample = X[:1] if isinstance(X, list | tuple) else X
-    array = as_array(sample)
-    if array.ndim < 2 or array.shape[1] != 2:
-        return False
-    # Two columns of numbers are items with two features, not pairs of scalars.
-    return array.ndim > 2 or all(isinstance(item, str) for item in array[:1].flat)
-
-
-def text_pairs_advice(X: Any) -> str:
-    """Give a sentence to end a message with, if a frame's rows may be pairs of texts.
-
-    They may as well be items with two text fields, so only the user can say.
-    """
-    if not is_frame(X):
-        return ""
-    columns = zip(X.columns, np.asarray(X.head(100), dtype=object).T, strict=True)
-    texts = [name for name, cells in columns if any(isinstance(c, str) for c in cells)]
-    if len(texts) < 2:
-        return ""
-    if X.shape[1] == 2:
-        which, frame = f"columns {texts[0]!r} and {texts[1]!r}", "frame"
-    else:
-        which, frame = f"two of the columns {quote(texts)}", "frame[[first, second]]"
-    return (
-        f" A frame is read as one item in each row. If {which} hold the two texts of "
-        f"each pair, pass {frame}.to_numpy(), to a Pipeline that starts with a step "
-        "such as Pairwise(TfidfVectorizer()). If they hold ids, use Pairs.from_frame."
-    )
-
-
-def as_pairs(X: Any) -> Pairs:
-    """Return `X` as `Pairs`, without copying a contiguous array."""
-    if isinstance(X, Pairs):
-        return X
-    if not holds_pairs(X):
-        shape = X.shape if hasattr(X, "shape") else as_array(X).shape
-        raise ValueError(
-            f"Expected pairs, but X of shape {shape} looks like single items. Pass an "
-            "array of shape (n_pairs, 2, n_features), such as np.stack([first, "
-            f"second], axis=1), or Pairs(items, index).{text_pairs_advice(X)}"
-        )
-    if item_rank(X) == 1:
-        texts: dict[Hashable, int] = {}
-        index = [[texts.setdefault(text, len(texts)) for text in pair] for pair in X]
-        return Pairs(list(texts), np.reshape(index, (-1, 2)))
-    array = as_array(X)
-    items = array.reshape(2 * len(array), *array.shape[2:])
-    return Pairs(items, np.arange(len(items)).reshape(-1, 2))
-
-
-def with_items(X: Any, items: Any, index: Positions) -> Pairs:
-    """Give the pairs of `X` over other items, keeping all that is known of each."""
-    pairs = Pairs(items, index)
-    pairs.raters = X.raters if isinstance(X, Pairs) else None
-    return pairs
-
-
-def used_items(items: Any, index: Positions) -> tuple[Any, Positions]:
-    """Drop the items that `index` does not name, and renumber it."""
-    used = np.zeros(count_items(items), dtype=bool)
-    used[index] = True
-    if used.all():
-        return items, index
-    rows = items.tocsr() if sparse.issparse(items) else items
-    return _safe_indexing(rows, np.flatnonzero(used)), (np.cumsum(used) - 1)[index]
-
-
-def distinct_index(X: Any) -> Positions:
-    """Give the index of pairs. In an array, equal rows are one item."""
-    pairs = as_pairs(X)
-    return pairs.index if pairs is X else identify(pairs.items, pairs.index)

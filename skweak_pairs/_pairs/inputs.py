@@ -1,0 +1,77 @@
+"""Turning any accepted input into `Pairs`."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._utils import Positions
+from .cells import quote
+from .identity import identify
+from .items import as_array, is_frame, item_rank
+from .pairs import Pairs
+
+
+def holds_pairs(X: Any, rank: int | None = None) -> bool:
+    """Tell pairs from single items, by the `rank` of an item once that is known."""
+    if isinstance(X, Pairs):
+        return True
+    if is_frame(X) or sparse.issparse(X):
+        return False
+    if rank is not None and item_rank(X) != rank + 1:
+        return False
+    sample = X[:1] if isinstance(X, list | tuple) else X
+    array = as_array(sample)
+    if array.ndim < 2 or array.shape[1] != 2:
+        return False
+    # Two columns of numbers are items with two features, not pairs of scalars.
+    return array.ndim > 2 or all(isinstance(item, str) for item in array[:1].flat)
+
+
+def text_pairs_advice(X: Any) -> str:
+    """Give a sentence to end a message with, if a frame's rows may be pairs of texts.
+
+    They may as well be items with two text fields, so only the user can say.
+    """
+    if not is_frame(X):
+        return ""
+    columns = zip(X.columns, np.asarray(X.head(100), dtype=object).T, strict=True)
+    texts = [name for name, cells in columns if any(isinstance(c, str) for c in cells)]
+    if len(texts) < 2:
+        return ""
+    if X.shape[1] == 2:
+        which, frame = f"columns {texts[0]!r} and {texts[1]!r}", "frame"
+    else:
+        which, frame = f"two of the columns {quote(texts)}", "frame[[first, second]]"
+    return (
+        f" A frame is read as one item in each row. If {which} hold the two texts of "
+        f"each pair, pass {frame}.to_numpy(), to a Pipeline that starts with a step "
+        "such as Pairwise(TfidfVectorizer()). If they hold ids, use Pairs.from_frame."
+    )
+
+
+def as_pairs(X: Any) -> Pairs:
+    """Return `X` as `Pairs`, without copying a contiguous array."""
+    if isinstance(X, Pairs):
+        return X
+    if not holds_pairs(X):
+        shape = X.shape if hasattr(X, "shape") else as_array(X).shape
+        raise ValueError(
+            f"Expected pairs, but X of shape {shape} looks like single items. Pass an "
+            "array of shape (n_pairs, 2, n_features), such as np.stack([first, "
+            f"second], axis=1), or Pairs(items, index).{text_pairs_advice(X)}"
+        )
+    if item_rank(X) == 1:
+        texts: dict[Hashable, int] = {}
+        index = [[texts.setdefault(text, len(texts)) for text in pair] for pair in X]
+        return Pairs(list(texts), np.reshape(index, (-1, 2)))
+    array = as_array(X)
+    items = array.reshape(2 * len(array), *array.shape[2:])
+    return Pairs(items, np.arange(len(items)).reshape(-1, 2))
+
+
+def distinct_index(X: Any) -> Positions:
+    """Give the index of pairs. In an array, equal rows are one item."""
+    pairs = as_pairs(X)
+    return pairs.index if pairs is X else identify(pairs.items, pairs.index)

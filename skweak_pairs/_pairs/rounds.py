@@ -1,0 +1,66 @@
+"""Joining rounds of pairs over the same items."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cells import normal_form
+from .fingerprint import item_codes
+from .items import count_items
+from .marks import is_labelled
+from .sheets import ids_of
+
+
+def join_rounds(rounds: list[Any]) -> dict[str, Any]:
+    """Give the arguments of the `Pairs` that holds them all."""
+    for number, pairs in enumerate(rounds):
+        if not _share_items(rounds[0], pairs):
+            raise ValueError(
+                f"The rounds must have the same items in the same order, but round "
+                f"{number} ({count_items(pairs.items)} items) differs from round 0 "
+                f"({count_items(rounds[0].items)} items). Join each round to one "
+                "table of all the items, with Pairs.from_frame."
+            )
+    return {
+        "items": rounds[0].items,
+        "index": np.concatenate([pairs.index for pairs in rounds]),
+        "raters": _by_pair(rounds, "raters", None),
+        "suggested": _by_pair(rounds, "suggested", False),
+        "labels": _merge([r.labels for r in rounds if r.labels is not None]),
+    }
+
+
+def _share_items(a: Any, b: Any) -> bool:
+    if a.items is b.items:
+        return True
+    ids = ids_of(a), ids_of(b)
+    if all(each is not None for each in ids) and list(ids[0]) != list(ids[1]):
+        return False
+    return np.array_equal(item_codes(a.items), item_codes(b.items))
+
+
+def _by_pair(rounds: list[Any], name: str, blank: Any) -> NDArray[Any] | None:
+    columns = [getattr(pairs, name) for pairs in rounds]
+    if all(column is None for column in columns):
+        return None
+    filled = zip(columns, rounds, strict=True)
+    return np.concatenate(
+        [np.full(len(r), blank) if c is None else c for c, r in filled]
+    )
+
+
+def _merge(columns: list[NDArray[Any]]) -> NDArray[Any] | None:
+    if not columns:
+        return None
+    merged = np.full(len(columns[0]), None)
+    for labels in columns:
+        known = is_labelled(labels)
+        for item in np.flatnonzero(known & is_labelled(merged)).tolist():
+            if normal_form(merged[item]) != normal_form(labels[item]):
+                raise ValueError(
+                    f"The rounds label the item at position {item} both {merged[item]} "
+                    f"and {labels[item]}. Give it one label."
+                )
+        merged[known] = labels[known]
+    return merged
