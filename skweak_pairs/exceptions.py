@@ -3,7 +3,13 @@
 A solver that stops early gives scikit-learn's ``ConvergenceWarning``.
 """
 
-__all__ = ["ConfidenceScaleWarning", "PriorWarning", "RaterWarning", "WeakFitWarning"]
+__all__ = [
+    "ConfidenceScaleWarning",
+    "LabelWarning",
+    "PriorWarning",
+    "RaterWarning",
+    "WeakFitWarning",
+]
 
 
 class ConfidenceScaleWarning(UserWarning):
@@ -14,6 +20,17 @@ class ConfidenceScaleWarning(UserWarning):
     >>> import warnings
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("error", ConfidenceScaleWarning)
+    """
+
+
+class LabelWarning(UserWarning):
+    """The labels beside the pairs contradict the answers, or the stated prior.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", LabelWarning)
     """
 
 

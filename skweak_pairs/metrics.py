@@ -20,7 +20,14 @@ from ._estimation import (
     consensus_accuracy,
     read_winners,
 )
-from ._pairs import as_pairs, distinct_index, recurring_items, used_items
+from ._pairs import (
+    Pairs,
+    as_pairs,
+    distinct_index,
+    random_rows,
+    recurring_items,
+    used_items,
+)
 from ._utils import check_number, final_input
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
@@ -66,7 +73,8 @@ def estimate_accuracy(
     estimator : fitted pair classifier, or a Pipeline or search that ends in one
         The model to judge.
     X : Pairs or array-like of shape (n_pairs, 2, ...)
-        Randomly drawn pairs of items that the model was not trained on.
+        Randomly drawn pairs of items that the model was not trained on. Any that are
+        marked as suggested are left out.
     y : array-like of shape (n_pairs,)
         Their answers, of the kind that the classifier takes.
     confidence_level : float, default=0.95
@@ -101,6 +109,9 @@ def estimate_accuracy(
     """
     check_number(confidence_level, "confidence_level", 0, 1, closed="neither")
     classifier, kind = pair_classifier_in(estimator)
+    if isinstance(X, Pairs) and X.suggested is not None:
+        random = random_rows(X)
+        X, y = X[random], kind.read(X, y).y[random]
     given = final_input(estimator, X)
     pairs = as_pairs(given)
     if isinstance(kind, Winner):

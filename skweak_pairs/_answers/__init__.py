@@ -13,7 +13,13 @@ from .estimators import (
     pair_classifier_in,
     pair_scores,
 )
-from .labels import check_labels, encode_labels, split_labels
+from .labels import (
+    check_labels,
+    encode_labels,
+    labelled_rows,
+    split_labels,
+    votes_against,
+)
 from .order import Order
 from .raters import RATER, RaterFit, known_raters, report_raters, with_raters
 from .reading import check_weights

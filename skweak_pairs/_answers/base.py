@@ -62,6 +62,14 @@ class AnswerKind(ABC):
     def accuracy(self, predicted: Mask, rows: Rows, prior: float) -> Estimate:
         """Estimate the accuracy of boolean predictions of shape (n_pairs, 2)."""
 
+    def sensitivity(self, scores: Floats) -> Floats:
+        """Give the size of an answer's slope by each score, in units of its noise.
+
+        This is that of a winner, whose log-odds are the difference of the scores.
+        """
+        chances = expit(scores - scores[:, ::-1])
+        return np.sqrt(chances * chances[:, ::-1])
+
     def certainty(self, y: Floats) -> Floats:
         """Say how sure each answer is, from 0 to 1."""
         return np.ones(len(y))

@@ -37,6 +37,9 @@ class Both(AnswerKind):
     def rare_priors(self, rows: Rows) -> tuple[float, ...]:
         return Difference().rare_priors(replace(rows, y=rows.y[:, 1]))
 
+    def sensitivity(self, scores: Floats) -> Floats:
+        return Difference().sensitivity(scores)
+
     def certainty(self, y: Floats) -> Floats:
         return np.abs(y[:, 1])
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from .._pairs import Rows, standard_form
 from .._utils import Floats, Mask
@@ -15,6 +16,8 @@ _TOO_MANY_CERTAIN = 0.8
 _TOO_MANY_BEYOND = 0.45
 # A kurtosis. That of Gaussian answers is 3, and a rare class gives far more.
 _TAILED = 6
+# The usual deviation of an answer from what a model implies.
+_NOISE = 0.3
 
 
 class Difference(AnswerKind):
@@ -49,6 +52,9 @@ class Difference(AnswerKind):
         by_share = imbalance + 2 * (1 - 2 * share) * gap
         influence = by_share * share_influence + spread * gap_influence
         return Estimate(1 - prior + imbalance * share + spread * gap, influence)
+
+    def sensitivity(self, scores: Floats) -> Floats:
+        return expit(scores) * expit(-scores) / _NOISE
 
     def certainty(self, y: Floats) -> Floats:
         return np.abs(y)

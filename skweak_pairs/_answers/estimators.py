@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import Any, TypeVar
 
-import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils import check_consistent_length
@@ -12,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._pairs import Pairs, Rows, as_pairs, used_items
 from .._utils import Floats, final_input, final_step
 from .base import AnswerKind
-from .labels import check_labels
+from .labels import check_labels, votes_against
 
 Estimator = TypeVar("Estimator")
 
@@ -114,10 +113,9 @@ def orient(estimator: Estimator, X: Any, y: ArrayLike) -> Estimator:
     array([1])
     """
     classifier, _ = pair_classifier_in(estimator)
-    signs = 2 * check_labels(y) - 1
+    labels = check_labels(y)
     scores = classifier.decision_function(final_input(estimator, X))
-    check_consistent_length(scores, signs)
-    # The items vote; their confidence only breaks a tie.
-    if (signs @ np.sign(scores) or signs @ np.tanh(scores / 2)) < 0:
+    check_consistent_length(scores, labels)
+    if votes_against(scores, labels):
         classifier._flip()
     return estimator

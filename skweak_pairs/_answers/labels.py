@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._pairs import count_items
+from .._pairs import Pairs, Rows, count_items, quote, read_truths
+from .._utils import Floats
 
 
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -47,3 +48,27 @@ def check_labels(y: ArrayLike) -> NDArray[np.intp]:
             "the other. Compare other labels first, as in y == 'spam'."
         )
     return (labels == 1).astype(np.intp)
+
+
+def labelled_rows(pairs: Pairs) -> Rows | None:
+    """Give the items that have a label beside the pairs, as 0 and 1, if any do."""
+    if pairs.labels is None:
+        return None
+    values, names = read_truths(pairs.labels, "labels")
+    known = np.flatnonzero(~np.isnan(values))
+    found = set(values[known].tolist())
+    if names or not (found <= {0, 1} or found <= {-1, 1}):
+        raise ValueError(
+            "labels must be 1 for the positive class, 0 (or else -1) for the other and "
+            f"NaN where unknown, but hold {quote([*names, *sorted(found)])}. Say "
+            "which is which, as in labels.map({'spam': 1, 'ham': 0})."
+        )
+    rows = Rows(known[:, None], 1.0 * (values[known] == 1), np.ones(len(known)))
+    return rows if len(rows) else None
+
+
+def votes_against(log_odds: Floats, labels: NDArray[Any]) -> bool:
+    """Whether labels of 0 and 1 side with the opposite of a model's classes."""
+    signs = 2 * labels - 1
+    # The items vote; their confidence only breaks a tie.
+    return bool((signs @ np.sign(log_odds) or signs @ np.tanh(log_odds / 2)) < 0)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq, minimize, minimize_scalar
 from scipy.special import expit, logit
 
 from .._answers import AnswerKind, Rows, score_moments
@@ -50,6 +50,19 @@ def fit_ordered_offset(prior: float, scores: Floats, rows: Rows) -> tuple[float,
     # Scores far smaller than log-odds would all be pushed to one side.
     stretch = max(1, 3 / score_moments(scores, rows.weights)[1])
     return 1.0, _solve_offset(stretch * scores, rows.weights, prior, prior) / stretch
+
+
+def offset_towards(
+    prior: float, pool: Floats, loss: Callable, scores: Floats, rows: Rows
+) -> float:
+    """Give the shift that minimises `loss` + (pool's mean posterior - prior)^2."""
+
+    def total(shift: float) -> float:
+        gap = expit(pool + shift).mean() - prior
+        return loss(scores + shift, rows.y, rows.weights)[0] + gap**2
+
+    low, high = sorted([0, fit_offset(prior, pool)])
+    return float(minimize_scalar(total, bounds=(low, high)).x)
 
 
 def fit_offset(prior: float, scores: Floats) -> float:

@@ -36,7 +36,7 @@ def common_gain(
 
     def error(gain: float) -> float:
         stretched = Rows(rows.index, tie + size * rows.y / gain, rows.weights)
-        prior = mean_posterior(scores, rows)
+        prior = mean_posterior(scores, rows.weights)
         scale, offset = fit_scale_and_offset(loss, prior, scores, stretched)
         return gain**2 * loss(scale * scores + offset, stretched.y, rows.weights)[0]
 

@@ -20,36 +20,46 @@ def given_prior(prior: object) -> float | None:
     return None if isinstance(prior, str) and prior == "auto" else check_prior(prior)
 
 
-def mean_posterior(scores: Floats, rows: Rows) -> float:
-    """Average the posteriors of both items of each pair, staying off 0 and 1."""
-    mean = np.average(expit(scores).mean(axis=1), weights=rows.weights)
+def mean_posterior(scores: Floats, weights: Floats) -> float:
+    """Average the posteriors of the items of each row, staying off 0 and 1."""
+    mean = np.average(expit(scores).mean(axis=1), weights=weights)
     return float(np.clip(mean, 1e-6, 1 - 1e-6))
 
 
-def prior_from_differences(scores: Floats, rows: Rows, r2: float) -> tuple[float, ...]:
+def prior_from_differences(scores: Floats, weights: Floats) -> tuple[float, ...]:
     """Read the prior off a matched model, with the range of those that fit as well."""
-    value = mean_posterior(scores, rows)
+    value = mean_posterior(scores, weights)
     # Shifting every posterior changes no difference, until one leaves [0, 1].
     low, high = value - expit(scores.min()), value + expit(-scores.max())
-    low, high = max(float(low), 0.0), min(float(high), 1.0)
+    return value, max(float(low), 0.0), min(float(high), 1.0)
+
+
+def why_unsettled(low: float, high: float, r2: float) -> str | None:
+    """Say why differences leave the prior open, if they do."""
     if high - low > _WIDE:
-        cause = (
+        return (
             f"any prior from {low:.2g} to {high:.2g} fits equally well (sampling "
             "error aside), as the model is not near certain of items on both sides"
         )
-    elif r2 < POOR_R2:
-        cause = f"the model explains little of the confidences (R2 {r2:.2f})"
-    else:
-        return value, low, high
-    warn(
-        f"These pairs cannot identify the prior: {cause}. The estimate, {value:.2g}, "
-        "may be far off. Pass the share of positive items as prior.",
-        PriorWarning,
-    )
-    return value, low, high
+    if r2 < POOR_R2:
+        return f"the model explains little of the confidences (R2 {r2:.2f})"
+    return None
 
 
-def share_from_similarities(rows: Rows, match: Callable[[], tuple]) -> float:
+def check_settled(value: float, low: float, high: float, r2: float) -> None:
+    """Warn if differences leave the prior open."""
+    if cause := why_unsettled(low, high, r2):
+        warn(
+            f"These pairs cannot identify the prior: {cause}. The estimate, "
+            f"{value:.2g}, may be far off. Pass the share of positive items as prior, "
+            "or label a few items of each class.",
+            PriorWarning,
+        )
+
+
+def share_from_similarities(
+    rows: Rows, match: Callable[[], tuple], *, are_random: bool
+) -> float:
     """Give the larger class's prior, from the mean similarity if that is clear.
 
     If not, read it off the model that `match` fits. Near balance that is far more
@@ -62,24 +72,28 @@ def share_from_similarities(rows: Rows, match: Callable[[], tuple]) -> float:
             "Cannot identify the prior: every pair is said to share a class. Add "
             "pairs drawn at random, or pass prior."
         )
-    if mean - 0.5 > _CLEARLY * _standard_error(rows.y, rows.weights):
+    if are_random and mean - 0.5 > _CLEARLY * _standard_error(rows.y, rows.weights):
         return float(1 + np.sqrt(2 * mean - 1)) / 2
-    scores, rows, r2 = match()
-    imbalance = abs(mean_posterior(scores, rows) - 0.5)
-    error = _standard_error(expit(scores).mean(axis=1), rows.weights)
+    scores, weights, r2 = match()
+    imbalance = abs(mean_posterior(scores, weights) - 0.5)
+    error = _standard_error(expit(scores).mean(axis=1), weights)
     cause = "the mean similarity is not clearly above 0.5"
+    if not are_random:
+        cause = "a model of these pairs finds no clear majority"
     if r2 < POOR_R2 or imbalance < max(_CLEARLY * error, _NEAR_BALANCE):
         raise ValueError(
             f"Cannot identify the prior: {cause}, so the classes are too balanced for "
             "this risk. Use ConfidenceMatchingClassifier(signal='similarity'), or pass "
             "prior."
         )
-    warn(
-        f"The classes are nearly too balanced for this risk: {cause}, so the larger "
-        f"class's prior, {0.5 + imbalance:.2f}, was read off a model instead. Pass "
-        "prior, or use ConfidenceMatchingClassifier(signal='similarity').",
-        PriorWarning,
-    )
+    if are_random:
+        warn(
+            f"The classes are nearly too balanced for this risk: {cause}, so the "
+            f"larger class's prior, {0.5 + imbalance:.2f}, was read off a model "
+            "instead. Pass prior, or use "
+            "ConfidenceMatchingClassifier(signal='similarity').",
+            PriorWarning,
+        )
     return 0.5 + imbalance
 
 
@@ -93,15 +107,20 @@ def check_positive_class(positive_class: str | None) -> None:
     check_choice(positive_class, "positive_class", [None, "majority", "minority"])
 
 
-def positives_are_majority(prior: float | None, positive_class: str | None) -> bool:
-    """Settle what similarities cannot, warning if it has to be guessed."""
+def stated_majority(prior: float | None, positive_class: str | None) -> bool | None:
+    """Say if the parameters make the positives the majority; None if they are silent."""
     if prior is not None and prior != 0.5:
         return prior > 0.5
-    if positive_class is None:
+    return None if positive_class is None else positive_class == "majority"
+
+
+def positives_are_majority(stated: bool | None, has_labels: bool) -> bool:
+    """Settle what similarities cannot, warning if nothing will correct a guess."""
+    if stated is None and not has_labels:
         warn(
             "Similarities cannot say which class is positive, so the majority was "
-            "taken. Set positive_class or a prior other than 0.5, or call orient with "
-            "a few labelled items.",
+            "taken. Set positive_class or a prior other than 0.5, or label a few "
+            "items, for Pairs(labels=...) or orient.",
             PriorWarning,
         )
-    return positive_class != "minority"
+    return stated is not False

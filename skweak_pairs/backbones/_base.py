@@ -20,6 +20,7 @@ from .._pairs import (
 )
 from .._utils import Floats
 from ._problem import Problem
+from ._scaling import standardised
 
 _SCORED_AT_ONCE = 2048
 _ENCODE = (
@@ -54,6 +55,10 @@ class Backbone(BaseEstimator, ABC):
     def _as_quantities(self, matrix: Any) -> Any:
         """Give encoded items as a linear model could take them."""
         return matrix
+
+    def _stand_in(self, items: Any) -> Any:
+        """Give a matrix of features of encoded items, for a linear model like this."""
+        return standardised(self._as_quantities(as_matrix(items)))
 
     @abstractmethod
     def _check_params(self) -> None:

@@ -46,6 +46,15 @@ def measure_columns(matrix: Any, item_weights: Floats) -> tuple[Floats, Floats]:
     return means, factors
 
 
+def standardised(matrix: Any) -> Any:
+    """Scale the columns that vary, and drop the others. A sparse matrix stays so."""
+    mean, factor = measure_columns(matrix, np.ones(matrix.shape[0]))
+    varies = np.flatnonzero(factor)
+    if sparse.issparse(matrix):
+        return matrix[:, varies] @ sparse.diags_array(factor[varies])
+    return ((matrix - mean) * factor).astype(np.float32)[:, varies]
+
+
 def _check_measurable(variances: Floats, columns: Any) -> None:
     if not np.isfinite(variances).all():
         raise ValueError(

@@ -14,16 +14,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._estimation.diagnostics import warn_of_wild_values
-from .._pairs import holds_pairs, is_frame, name_columns, used_items
+from .._pairs import count_items, holds_pairs, is_frame, kept_items, name_columns
 from .._utils import Floats, Positions, Seed, check_count, make_rng
 from ..backbones import BoostedTrees
 from ..backbones._base import Backbone, Diverged
 from ..backbones._outliers import limit_wild_values
-from ..backbones._problem import Criterion, Problem, Term
+from ..backbones._problem import Criterion, Term
 from ..backbones._shorthands import SHORTHANDS, make_backbone
+from ._fitting import Task
 
 # Raise this when what a fitted model stores changes, and migrate in `__setstate__`.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 BackboneChoice = str | Backbone
 
@@ -91,32 +92,42 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         self.__dict__.update(vars(draft))
         return self
 
-    def _problem(self, items: Any, term: Term, criterion: Criterion) -> Problem:
+    def _problem(
+        self, items: Any, term: Term, criterion: Criterion, **known: Any
+    ) -> Task:
         if self.backbone_._standardises and items.ndim == 2:
             weights = term.item_weights(items.shape[0])
+            if labels := known.get("labels"):
+                weights[labels.index] += term.rows.weights.mean()
             items, wildest = limit_wild_values(items, weights)
             if wildest:
                 columns = name_columns(list(wildest), self._columns)
                 warn_of_wild_values(columns, max(wildest.values(), key=abs))
         seed = int(make_rng(self.random_state).integers(2**31 - 2))
-        return Problem(items, [term], criterion, seed, int(self.verbose))
+        return Task(items, [term], criterion, seed, int(self.verbose), **known)
 
-    def _accept_items(self, items: Any, index: Positions) -> tuple[Any, Any]:
-        """Make the backbone, and check and record the training items."""
+    def _accept_items(self, items: Any, *used: Positions | None) -> list[Any]:
+        """Make the backbone, and check and record the training items.
+
+        Gives them encoded, then each array of positions into them.
+        """
         self.backbone_ = make_backbone(self.backbone, items)
         try:
             encoded = self.backbone_._encode(items, reset=True)
         except ValueError:
-            # An item that no pair uses may be as bad as it likes.
-            kept, index = used_items(items, index)
-            if kept is items:
+            # An item that the fit does not use may be as bad as it likes.
+            is_used = np.zeros(count_items(items), dtype=bool)
+            is_used[np.concatenate([u for u in used if u is not None], None)] = True
+            if is_used.all():
                 raise
+            kept, places = kept_items(items, is_used)
+            used = tuple(None if each is None else places[each] for each in used)
             encoded = self.backbone_._encode(kept, reset=True)
         self._item_shape = encoded.shape[1:]
         self._columns = list(items.columns) if is_frame(items) else []
         validate_data(self, items, skip_check_array=True)
         self.n_features_in_ = prod(self._item_shape)
-        return encoded, index
+        return [encoded, *used]
 
     def _holds_pairs(self, X: Any) -> bool:
         check_is_fitted(self)
@@ -158,6 +169,10 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
                 "its values are on the scale of the training items."
             )
         return scores
+
+    def _stand_in(self, X: Any) -> Any:
+        """Give features of single items in which the score is about linear."""
+        return self.backbone_._stand_in(self.backbone_._encode(X, reset=False))
 
     def _check_columns(self, frame: Any) -> None:
         validate_data(self, frame, reset=False, skip_check_array=True)

@@ -12,12 +12,11 @@ from .._estimation.consensus import LOGITS_PER_DEVIATION
 from .._estimation.diagnostics import check_not_zero_one, check_order_learnt
 from .._estimation.prior import given_prior
 from .._pairs import Rows, as_pairs, recurring_items
-from .._utils import Seed, warn
-from ..backbones._problem import Problem
+from .._utils import Floats, Seed, warn
 from ..exceptions import PriorWarning
 from ..objectives import WinnerLoss
 from ._base import BackboneChoice
-from ._fitting import Fit
+from ._fitting import Fit, Task
 from ._pair_classifier import PairClassifier, PriorChoice
 from ._winner_training import train_on_winners
 
@@ -41,14 +40,16 @@ class BradleyTerryClassifier(PairClassifier):
     ----------
     prior : "auto" or float, default="auto"
         The share of positive items, which places the boundary and does not change the
-        ranking. Winners cannot reveal it, so "auto" takes 0.5 and warns.
+        ranking. Winners cannot reveal it, so "auto" takes it from the pairs' labels,
+        or without a label of each class takes 0.5 and warns.
 
     Attributes
     ----------
     prior_ : float
         The prior.
     prior_bounds_ : tuple of two floats
-        Twice `prior_` if it was given. Otherwise (0, 1), as any prior fits as well.
+        Twice `prior_` if it was given or came from labels. Otherwise (0, 1), as any
+        prior fits as well.
 
     See Also
     --------
@@ -68,6 +69,8 @@ class BradleyTerryClassifier(PairClassifier):
     """
 
     _answer_kind = Winner()
+    # Its loss already allows for what only the raters can see.
+    _label_weight = 1.0
     # The variance of the worth that a new item's features leave open.
     _residual_variance: float
 
@@ -92,28 +95,33 @@ class BradleyTerryClassifier(PairClassifier):
         check_not_zero_one(rows)
         return replace(rows, index=recurring_items(items, rows.index))
 
-    def _train(self, matching: Problem) -> Fit:
+    def _train(self, matching: Task) -> Fit:
         fit, consensus = train_on_winners(self.backbone_, matching)
         check_order_learnt(consensus.scale, consensus.scale_std)
         if given := given_prior(self.prior):
             self._set_prior(given)
         else:
+            self._set_prior(0.5, 0.0, 1.0)
+        if not (given or matching.has_both_labels):
             warn(
                 "Winners cannot say where the positive class begins, so the top half "
-                "of the items was taken. Pass the share of positive items as prior; "
-                "the ranking does not depend on it.",
+                "of the items was taken. Pass the share of positive items as prior, "
+                "or label a few of each class; the ranking does not depend on it.",
                 PriorWarning,
             )
-            self._set_prior(0.5, 0.0, 1.0)
 
         # Spread the scores as far as held-out ones deserved, against the residuals.
         self.backbone_, self._residual_variance = fit.backbone, consensus.variance
         ratio = max(consensus.scale / consensus.variance**0.5, _LEAST_SCALE)
         _, spread = score_moments(fit.scores, np.ones(len(fit.scores)))
         self._scale = float(LOGITS_PER_DEVIATION * ratio / spread)
-        self._offset = fit_offset(self.prior_, self._scale * fit.scores)
+        self._offset = fit_offset(self.prior_, self._scale * fit.fair[0])
         crowd = consensus.crowd
         return fit._replace(raters=crowd.summary() if crowd else None)
+
+    def _as_perceived(self, log_odds: Floats) -> Floats:
+        deviations = super()._as_perceived(log_odds) / LOGITS_PER_DEVIATION
+        return deviations * np.sqrt(self._residual_variance)
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -123,6 +131,7 @@ class BradleyTerryClassifier(PairClassifier):
         Ties are left out, a margin counts by its sign, and two items with equal scores
         count half. Raters disagree, so even a perfect model stays well below 1. For
         the accuracy of the classes see :func:`~skweak_pairs.metrics.estimate_accuracy`.
+        Suggested pairs count too, and tend to be closer calls than random ones.
 
         Parameters
         ----------

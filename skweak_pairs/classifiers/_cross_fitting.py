@@ -1,5 +1,6 @@
 """Scoring each training item by a model that has not seen it."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,15 +11,14 @@ from .._pairs import Rows, assign_folds, split_off
 from .._utils import Floats
 from ..backbones import Linear
 from ..backbones._base import Backbone
-from ..backbones._problem import Problem
-from ._fitting import Fit, fit_backbone
+from ._fitting import Fit, Task, fit_backbone
 
 _ENOUGH_ROWS, _COMMON_ROWS = 50_000, 1_000
 # Folds of fewer rows than this would say less than a flattering fit does.
 _FEW_ROWS = 15
 
 
-def cross_fit(backbone: Backbone, problem: Problem) -> tuple[Floats, list[float]]:
+def cross_fit(backbone: Backbone, problem: Task) -> tuple[Floats, list[float]]:
     """Give each item a standardised score, and 0 to one that is in no row.
 
     Also gives the penalties that linear folds chose, as totals over their rows.
@@ -30,6 +30,7 @@ def cross_fit(backbone: Backbone, problem: Problem) -> tuple[Floats, list[float]
     splits = [(split_off(folds, f)[0], index[folds == f]) for f in range(n_folds)]
     if len(index) < _FEW_ROWS or not all(len(a) and len(b) for a, b in splits):
         splits = [(np.arange(len(index)), index)]
+    problem = replace(problem, pool=None)
     common, penalties = problem.rows.sample(_COMMON_ROWS), []
     for train, held_out in splits:
         part = problem.with_main(rows=problem.rows[train]).sample(_ENOUGH_ROWS)
@@ -45,9 +46,7 @@ def cross_fit(backbone: Backbone, problem: Problem) -> tuple[Floats, list[float]
     return scores, penalties
 
 
-def fit_after_folds(
-    backbone: Backbone, problem: Problem, penalties: list[float]
-) -> Fit:
+def fit_after_folds(backbone: Backbone, problem: Task, penalties: list[float]) -> Fit:
     """Fit on all rows. A penalty chosen once on few winners is noisy, so pool them."""
     fit = fit_backbone(backbone, problem)
     if not (penalties and isinstance(start := fit.backbone, Linear)):

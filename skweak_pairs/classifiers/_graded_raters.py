@@ -14,8 +14,8 @@ from .._estimation.rater_correction import RaterCorrection
 from .._utils import Floats
 from ..backbones import Linear
 from ..backbones._base import Backbone
-from ..backbones._problem import Problem
 from ..objectives import MatchingLoss
+from ._fitting import Task
 from ._pilots import Pilot, linear_pilot, own_pilot
 
 _MOST_ROUNDS = 5
@@ -37,7 +37,7 @@ class _Question(NamedTuple):
 
 
 def learn_raters(
-    backbone: Backbone, kind: AnswerKind, matching: Problem
+    backbone: Backbone, kind: AnswerKind, matching: Task
 ) -> tuple[RaterCorrection, RaterFit]:
     """Alternate between scoring held-out pairs and fitting the raters to the scores.
 

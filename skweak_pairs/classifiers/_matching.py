@@ -1,19 +1,19 @@
 """The confidence-matching classifier."""
 
 from .._answers import AnswerKind, Both, Difference, Similarity
+from .._estimation.calibration import offset_towards
 from .._estimation.diagnostics import check_learnt
 from .._estimation.prior import (
     check_positive_class,
     given_prior,
     mean_posterior,
     positives_are_majority,
-    prior_from_differences,
+    stated_majority,
 )
 from .._utils import Seed, check_choice
-from ..backbones._problem import Problem
 from ..objectives import MatchingLoss
 from ._base import BackboneChoice
-from ._fitting import Fit, at_prior, fit_backbone, match_without_prior
+from ._fitting import Fit, Task, fit_backbone, match_without_prior, matching_at
 from ._pair_classifier import PairClassifier, PriorChoice
 
 _KINDS = {kind.signal: kind for kind in (Difference(), Similarity(), Both())}
@@ -38,8 +38,8 @@ class ConfidenceMatchingClassifier(PairClassifier):
         "auto" reads it off the model, and warns if the pairs do not settle it.
     positive_class : {"majority", "minority"}, optional
         For similarities alone: which class is positive, if `prior` does not say. With
-        neither, `fit` takes the majority and warns. For balanced classes use
-        :func:`orient`.
+        neither, `fit` takes the majority and warns. Labels in the pairs, or
+        :func:`orient`, also name the classes, even balanced ones.
 
     Examples
     --------
@@ -83,23 +83,29 @@ class ConfidenceMatchingClassifier(PairClassifier):
     def _objective(self, prior: float) -> MatchingLoss:
         return MatchingLoss(self.signal, prior)
 
-    def _train(self, matching: Problem) -> Fit:
+    def _train(self, matching: Task) -> Fit:
         """Fit first, and read the prior off the model."""
         kind, given = self._answer_kind, given_prior(self.prior)
         # Until the classes are named, a prior could pull the wrong way.
         if given and kind.names_classes:
-            problem = at_prior(matching, self._objective(given), given)
-            fit = fit_backbone(self.backbone_, problem)
+            fit = fit_backbone(
+                self.backbone_, matching_at(matching, self.signal, given)
+            )
+            if fit.pool_scores is not None:
+                loss = MatchingLoss(self.signal)
+                self._offset = offset_towards(
+                    given, fit.pool_scores, loss, fit.scores, fit.rows
+                )
         else:
             fit = match_without_prior(self.backbone_, kind, matching)
-        self.backbone_, scores, rows, r2, _ = fit
-        check_learnt(r2, len(matching))
+        self.backbone_ = fit.backbone
+        check_learnt(fit.r2, len(matching))
         if isinstance(kind, Difference) and not given:
-            self._set_prior(*prior_from_differences(scores, rows, r2))
+            self._set_prior(*self._read_prior(fit))
         else:
-            self._set_prior(mean_posterior(scores, rows))
+            self._set_prior(mean_posterior(*fit.fair))
         if not kind.names_classes and (self.prior_ > 0.5) != positives_are_majority(
-            given, self.positive_class
+            stated_majority(given, self.positive_class), bool(matching.labels)
         ):
             self._flip()
         if given:

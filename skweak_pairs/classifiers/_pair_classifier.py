@@ -14,11 +14,17 @@ from .._answers import (
     LearnsFromAnswers,
     check_labels,
     known_raters,
+    labelled_rows,
     pair_scores,
     report_raters,
     with_raters,
 )
-from .._estimation.calibration import Calibration, calibrated_loss, fit_scale_and_offset
+from .._estimation.calibration import (
+    Calibration,
+    calibrated_loss,
+    fit_offset,
+    fit_scale_and_offset,
+)
 from .._estimation.diagnostics import (
     check_learnt,
     check_not_shares,
@@ -27,22 +33,32 @@ from .._estimation.diagnostics import (
     check_two_classes,
     warn_of_unlinked_groups,
 )
-from .._estimation.prior import given_prior, prior_from_differences
+from .._estimation.prior import check_settled, given_prior, prior_from_differences
 from .._estimation.rater_correction import RaterCorrection
 from .._pairs import (
     Pairs,
     Rows,
     as_pairs,
     name_columns,
+    pool_of,
+    random_rows,
     standard_form,
     unlinked_columns,
 )
 from .._utils import Floats
-from ..backbones._problem import Problem, Term
+from ..backbones._problem import Term
 from ..objectives import MatchingLoss, Objective
 from ._base import BackboneClassifier
-from ._fitting import PAIRS_TO_FIT_ON, Fit, at_prior, fit_backbone, match_without_prior
+from ._fitting import (
+    PAIRS_TO_FIT_ON,
+    Fit,
+    Task,
+    at_prior,
+    fit_backbone,
+    match_without_prior,
+)
 from ._graded_raters import learn_raters
+from ._labelled import learn_labels
 from ._reference import reference_prior
 
 PriorChoice = float | Literal["auto"]
@@ -57,7 +73,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     ----------
     prior : "auto" or float, default="auto"
         The share of positive items. "auto" estimates it by first fitting the backbone
-        with confidence matching, and warns if the pairs do not settle it.
+        with confidence matching, and warns if neither the pairs nor their labels
+        settle it. If any pair was suggested, it is the share among all the items.
 
     Attributes
     ----------
@@ -83,14 +100,19 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     # The fields of a `RaterCorrection`, if graded answers had raters.
     _rater_correction: dict[str, Floats] | None = None
 
+    # By how much labels showed that the answers had left the log-odds too small.
+    _label_stretch: float = 1.0
+    # What a label counts for, over its likelihood: answers are only a proxy for it.
+    _label_weight = 6.0
+
     @abstractmethod
     def _objective(self, prior: float) -> Objective:
         """Give what the backbone is to minimise."""
 
     @property
-    def _corrects_answers(self) -> bool:
-        """Whether training allows for the raters of graded answers."""
-        return True
+    def _is_as_published(self) -> bool:
+        """Whether the answers and the scores are left uncorrected."""
+        return False
 
     def _check_params(self) -> None:
         given_prior(self.prior)
@@ -99,25 +121,31 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         """Put the pairs as the objective wants them, or refuse them."""
         return standard_form(items, rows)
 
-    def _estimate_prior(self, matching: Problem) -> tuple[float, ...]:
+    def _estimate_prior(self, matching: Task) -> tuple[float, ...]:
         """Give the prior, then the ends of its range if it has one."""
         fit = match_without_prior(self.backbone_, self._answer_kind, matching)
-        return prior_from_differences(fit.scores, fit.rows, fit.r2)
+        return self._read_prior(fit)
 
-    def _calibration(self) -> Calibration | None:
+    def _read_prior(self, matched: Fit) -> tuple[float, ...]:
+        value, low, high = prior_from_differences(*matched.fair)
+        if self._is_as_published or not matched.task.has_both_labels:
+            check_settled(value, low, high, matched.r2)
+        return value, low, high
+
+    def _calibration(self, task: Task) -> Calibration | None:
         """Give the way to a scale and an offset for the backbone's scores, if any."""
         kind = self._answer_kind
         # The items of selected pairs are not a sample of all items.
-        prior = self.prior_ if kind.sampling == "all" else None
+        prior = self.prior_ if kind.sampling == "all" and task.pool is None else None
         return partial(
             fit_scale_and_offset, MatchingLoss(kind.signal, prior), self.prior_
         )
 
-    def _train(self, matching: Problem) -> Fit:
+    def _train(self, matching: Task) -> Fit:
         """Set the prior, backbone, scale and offset."""
         kind, given = self._answer_kind, given_prior(self.prior)
         self._set_prior(*([given] if given else self._estimate_prior(matching)))
-        calibration = self._calibration()
+        calibration = self._calibration(matching)
         problem = at_prior(matching, self._objective(self.prior_), self.prior_)
         criterion = partial(calibrated_loss, kind, calibration)
         n_pairs = PAIRS_TO_FIT_ON if calibration else _PAIRS_TO_CHECK
@@ -128,30 +156,32 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         # Uncalibrated scores may classify well and still match badly.
         if calibration:
             self._scale, self._offset = calibration(fit.scores, fit.rows)
+            if fit.pool_scores is not None:
+                self._offset = fit_offset(self.prior_, self._scale * fit.pool_scores)
             if kind.is_confidence:
                 check_learnt(fit.r2, len(problem))
         return fit
 
-    def _train_with_raters(self, matching: Problem, items: Any, given: Rows) -> Fit:
+    def _train_with_raters(self, matching: Task, items: Any, given: Rows) -> Fit:
         """Learn about the raters of graded answers, and train on corrected ones."""
         kind = self._answer_kind
         correction, report = learn_raters(self.backbone_, kind, matching)
         self._rater_correction = vars(correction)
         corrected = correction.correct(kind, matching.rows)
         # Only now may pairs be swapped, which would have hidden a lean to one side.
-        taught = corrected if self._corrects_answers else replace(given, columns={})
+        taught = replace(given, columns={}) if self._is_as_published else corrected
         rows = self._arrange(items, taught)
         # Correcting stretches timid answers, but only hides what else is wrong.
-        is_repaired = self._corrects_answers and not kind.scale_problem(given)
+        is_repaired = not (self._is_as_published or kind.scale_problem(given))
         check_scale(kind, rows if is_repaired else given, given_prior(self.prior))
         fit = self._train(matching.with_main(rows=rows))
         self._set_reference_prior(matching.with_main(rows=corrected))
         return fit._replace(raters=report)
 
-    def _set_reference_prior(self, matching: Problem) -> None:
+    def _set_reference_prior(self, matching: Task) -> None:
         kind = self._answer_kind
         if kind.is_confidence and kind.names_classes and not given_prior(self.prior):
-            trained_on = self._corrects_answers or not self._rater_correction
+            trained_on = not (self._is_as_published and self._rater_correction)
             self._reference_prior = reference_prior(
                 self.backbone_, kind, matching, trained_on=trained_on
             )
@@ -162,7 +192,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         Parameters
         ----------
         X : Pairs or array-like of shape (n_pairs, 2, ...)
-            The pairs.
+            The pairs. `Pairs` may also carry raters, and a few labels, which are
+            learnt from too.
         y : array-like of shape (n_pairs,)
             The confidence of each pair, matched to `X` by position. Its meaning is
             given in the description of the class.
@@ -177,7 +208,11 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         draft._check_params()
         kind, pairs = draft._answer_kind, as_pairs(X)
         given, names = with_raters(kind.read(pairs, y, sample_weight), pairs)
-        items, index = draft._accept_items(pairs.items, pairs.index)
+        labels = labelled_rows(pairs)
+        items, index, pool, labelled = draft._accept_items(
+            pairs.items, pairs.index, pool_of(pairs), labels.index if labels else None
+        )
+        labels = labels and replace(labels, index=labelled)
         rows, prior = replace(given, index=index), given_prior(self.prior)
         has_graded_raters = names is not None and kind.is_confidence
         if has_graded_raters:
@@ -189,10 +224,13 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             warn_of_unlinked_groups(name_columns(columns, draft._columns))
         # Matching needs no prior, so every method starts from this problem.
         term = Term(rows, MatchingLoss(kind.signal))
-        matching = draft._problem(items, term, kind.held_out_loss)
+        matching = draft._problem(
+            items, term, kind.held_out_loss, pool=pool, labels=labels
+        )
 
         with self._training():
             draft._reference_prior = draft._rater_correction = None
+            draft._label_stretch = 1.0
             if has_graded_raters:
                 fit = draft._train_with_raters(
                     matching, items, replace(given, index=index)
@@ -200,6 +238,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             else:
                 fit = draft._train(matching)
                 draft._set_reference_prior(matching)
+            if labels:
+                fit = learn_labels(draft, fit, labels, matching.rows)
         check_two_classes(draft._scale * fit.scores + draft._offset, draft.prior_)
         if kind.may_be_shares(given):
             rows = given.sample(_PAIRS_TO_CHECK)
@@ -216,7 +256,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
 
         The estimate needs no labels, and equals the accuracy when the confidences are
         calibrated. Being an estimate, it can stray outside [0, 1]. Similarities cannot
-        see whether the classes are named the right way round.
+        see whether the classes are named the right way round. Pairs that are marked as
+        suggested are left out.
 
         With differences it contains the prior, so it cannot tune `prior`. For "auto" it
         takes the prior that default linear matching finds on up to 3,000 of the
@@ -241,8 +282,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             return accuracy_score(labels, self.predict(X), sample_weight=sample_weight)
         kind, pairs = self._answer_kind, as_pairs(X)
         rows = self._judged_rows(pairs, y, sample_weight)
-        prior = self._reference_prior or self.prior_
-        scores = pair_scores(self, pairs)
+        random, prior = random_rows(pairs), self._reference_prior or self.prior_
+        scores, rows = pair_scores(self, pairs[random]), rows[random]
         check_pcomp_sampling(kind, scores, rows, prior)
         estimate = kind.accuracy(scores > 0, rows, prior)
         return estimate.to_accuracy(estimate.statistic)
@@ -267,6 +308,10 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         return correction.as_answered(
             confidences, known_raters(self.raters_, pairs.raters)
         )
+
+    def _as_perceived(self, log_odds: Floats) -> Floats:
+        """Give the scores that raters answer by."""
+        return log_odds / self._label_stretch
 
     def _set_prior(self, prior: float, *bounds: float) -> None:
         self.prior_, self.prior_bounds_ = prior, bounds or (prior, prior)

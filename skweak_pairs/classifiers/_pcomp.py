@@ -11,6 +11,7 @@ from .._utils import Seed, check_choice, check_number, warn
 from ..exceptions import RaterWarning
 from ..objectives import MeanTeacher, Objective, PcompRisk, PcompTeacherRisk
 from ._base import BackboneChoice
+from ._fitting import Task
 from ._risk_classifier import CorrectionChoice, RiskClassifier
 
 
@@ -115,5 +116,5 @@ class PcompClassifier(RiskClassifier):
         teacher = MeanTeacher(float(self.teacher_decay), float(self.teacher_weight))
         return PcompTeacherRisk(prior, loss, teacher)
 
-    def _calibration(self) -> Calibration | None:
+    def _calibration(self, task: Task) -> Calibration | None:
         return partial(fit_ordered_offset, self.prior_) if self.calibrate else None

@@ -11,7 +11,7 @@ from .._pairs import Rows
 from .._utils import Floats, Positions
 from ..backbones import Linear
 from ..backbones._base import Backbone
-from ..backbones._problem import Problem
+from ._fitting import Task
 from ._reference import for_linear_model, suits_linear_model
 
 # The most pairs to train on. A pilot needs only to be roughly right.
@@ -27,7 +27,7 @@ class Pilot:
     """Two models, each trained to match half of the pairs and scoring the other."""
 
     def __init__(
-        self, backbone: Backbone, kind: AnswerKind, problem: Problem, n_pairs: int
+        self, backbone: Backbone, kind: AnswerKind, problem: Task, n_pairs: int
     ) -> None:
         self.backbone, self.kind, self.problem = backbone, kind, problem
         is_second = _alternate_pairs(problem.rows.index)
@@ -64,9 +64,7 @@ class _RoughLinear(Linear):
         """Stop short without a warning."""
 
 
-def linear_pilot(
-    backbone: Backbone, kind: AnswerKind, matching: Problem
-) -> Pilot | None:
+def linear_pilot(backbone: Backbone, kind: AnswerKind, matching: Task) -> Pilot | None:
     """Give a rough linear pilot, if the items allow one."""
     if not (isinstance(backbone, Linear) or suits_linear_model(matching.items)):
         return None
@@ -80,7 +78,7 @@ def linear_pilot(
     )
 
 
-def own_pilot(backbone: Backbone, kind: AnswerKind, matching: Problem) -> Pilot:
+def own_pilot(backbone: Backbone, kind: AnswerKind, matching: Task) -> Pilot:
     """Give a pilot of the classifier's own backbone."""
     return Pilot(backbone, kind, replace(matching, verbose=0), _OWN_PAIRS)
 

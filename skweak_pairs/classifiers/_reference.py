@@ -12,8 +12,7 @@ from .._pairs import as_matrix
 from ..backbones import Linear
 from ..backbones._base import Backbone
 from ..backbones._outliers import limit_wild_values
-from ..backbones._problem import Problem
-from ._fitting import match_without_prior
+from ._fitting import Task, match_without_prior
 
 _N_PAIRS = 3000
 # A linear model of larger images is slow, and explains little.
@@ -21,7 +20,7 @@ _MOST_DENSE_FEATURES = 4096
 
 
 def reference_prior(
-    backbone: Backbone, kind: AnswerKind, matching: Problem, *, trained_on: bool = True
+    backbone: Backbone, kind: AnswerKind, matching: Task, *, trained_on: bool = True
 ) -> float | None:
     """Read the prior off default linear matching on a sample of the pairs.
 
@@ -34,12 +33,15 @@ def reference_prior(
     is_own = trained_on and is_default and len(matching) <= _N_PAIRS
     if is_own or not suits_linear_model(matching.items):
         return None
-    sample = for_linear_model(backbone, matching.sample(_N_PAIRS).compact())
+    sample = matching.sample(_N_PAIRS)
+    sample = for_linear_model(
+        backbone, sample.compact() if sample.pool is None else sample
+    )
     try:
         fit = match_without_prior(Linear(), kind, sample)
     except ValueError:  # values too large to scale, which trees do not mind
         return None
-    return mean_posterior(fit.scores, fit.rows) if fit.r2 >= POOR_R2 else None
+    return mean_posterior(*fit.fair) if fit.r2 >= POOR_R2 else None
 
 
 def suits_linear_model(items: Any) -> bool:
@@ -47,7 +49,7 @@ def suits_linear_model(items: Any) -> bool:
     return sparse.issparse(items) or prod(items.shape[1:]) <= _MOST_DENSE_FEATURES
 
 
-def for_linear_model(backbone: Backbone, problem: Problem) -> Problem:
+def for_linear_model(backbone: Backbone, problem: Task) -> Task:
     """Give a problem whose items `backbone` encoded, as a linear model takes it."""
     items: Any = backbone._as_quantities(as_matrix(problem.items))
     if not backbone._standardises:

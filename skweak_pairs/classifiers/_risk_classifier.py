@@ -8,12 +8,13 @@ from .._estimation.prior import (
     check_positive_class,
     positives_are_majority,
     share_from_similarities,
+    stated_majority,
 )
 from .._pairs import Rows
-from .._utils import check_choice, check_number
-from ..backbones._problem import Problem
+from .._utils import check_choice, check_number, warn
+from ..exceptions import WeakFitWarning
 from ..objectives import LOSSES, Correction, Loss
-from ._fitting import fit_backbone
+from ._fitting import Fit, Task, fit_backbone
 from ._pair_classifier import PairClassifier
 
 CorrectionChoice = Literal["abs", "relu"] | float | None
@@ -56,11 +57,22 @@ class RiskClassifier(PairClassifier):
         return LOSSES[self.loss], Correction(slope)
 
     @property
-    def _corrects_answers(self) -> bool:
-        return self.calibrate
+    def _is_as_published(self) -> bool:
+        return not self.calibrate
 
-    def _calibration(self) -> Calibration | None:
-        return super()._calibration() if self.calibrate else None
+    def _calibration(self, task: Task) -> Calibration | None:
+        return super()._calibration(task) if self.calibrate else None
+
+    def _train(self, matching: Task) -> Fit:
+        if matching.pool is not None:
+            warn(
+                f"Some of these pairs were suggested, but {type(self).__name__}'s risk "
+                "assumes pairs drawn at random, and is biased on chosen ones. Use "
+                "ConfidenceMatchingClassifier or BradleyTerryClassifier, or keep only "
+                "the rows ~pairs.suggested.",
+                WeakFitWarning,
+            )
+        return super()._train(matching)
 
 
 class DifferenceRiskClassifier(RiskClassifier):
@@ -97,7 +109,8 @@ class SimilarityRiskClassifier(RiskClassifier):
         confidence matching and warns, or raises if the classes look balanced.
     positive_class : {"majority", "minority"}, optional
         Which class is positive, if `prior` does not say. With neither, `fit` takes the
-        majority and warns; :func:`orient` can settle it afterwards.
+        majority and warns, unless the pairs carry labels; :func:`orient` can also
+        settle it afterwards.
 
     Attributes
     ----------
@@ -117,9 +130,13 @@ class SimilarityRiskClassifier(RiskClassifier):
                 "ConfidenceMatchingClassifier(signal='similarity')."
             )
 
-    def _estimate_prior(self, matching: Problem) -> tuple[float]:
-        share = share_from_similarities(
-            matching.rows, lambda: fit_backbone(self.backbone_, matching)[1:4]
-        )
-        is_majority = positives_are_majority(None, self.positive_class)
+    def _estimate_prior(self, matching: Task) -> tuple[float]:
+        def match() -> tuple:
+            fit = fit_backbone(self.backbone_, matching)
+            return *fit.fair, fit.r2
+
+        are_random = matching.pool is None
+        share = share_from_similarities(matching.rows, match, are_random=are_random)
+        stated = stated_majority(None, self.positive_class)
+        is_majority = positives_are_majority(stated, bool(matching.labels))
         return (share if is_majority else 1 - share,)

@@ -11,10 +11,10 @@ from .._estimation.consensus import Consensus, damping, distinct_judgements
 from .._pairs import Rows, sort_keys
 from .._utils import Floats, Positions
 from ..backbones._base import Backbone
-from ..backbones._problem import Problem, Term
+from ..backbones._problem import Term
 from ..objectives import Objective, WinnerLoss, WorthLoss
 from ._cross_fitting import cross_fit, fit_after_folds
-from ._fitting import Fit
+from ._fitting import Fit, Task
 
 # Once an answer's item is in this many answers on average, its residual would bend a
 # fit to the pairs. Below that, such a fit is the more precise.
@@ -24,7 +24,7 @@ _SPREAD = 2.0
 _LOG_SCALES = (-2.0, 4.0)
 
 
-def train_on_winners(backbone: Backbone, given: Problem) -> tuple[Fit, Consensus]:
+def train_on_winners(backbone: Backbone, given: Task) -> tuple[Fit, Consensus]:
     """Fit the backbone, and the consensus that tells how good its scores are.
 
     The consensus rests on scores for held-out items. A model's scores for its own
@@ -46,7 +46,7 @@ def train_on_winners(backbone: Backbone, given: Problem) -> tuple[Fit, Consensus
     return fit_after_folds(backbone, lay_out(consensus), penalties), consensus
 
 
-def _in_order_of_content(problem: Problem) -> tuple[Positions, Positions]:
+def _in_order_of_content(problem: Task) -> tuple[Positions, Positions]:
     """List the items in use, in an order that owes nothing to how they were stored."""
     positions, places = np.unique(problem.rows.index, return_inverse=True)
     order = np.argsort(sort_keys(problem.items, positions), kind="stable")
@@ -54,7 +54,7 @@ def _in_order_of_content(problem: Problem) -> tuple[Positions, Positions]:
     return positions[order], np.argsort(order)[places].reshape(-1, 2)
 
 
-def _by_item(given: Problem, positions: Positions, consensus: Consensus) -> Problem:
+def _by_item(given: Task, positions: Positions, consensus: Consensus) -> Task:
     """Ask for the worth that each item's answers point to, given its rivals'."""
     used = consensus.n_answers > 0
     worths, weights = (values[used] for values in consensus.measurements())
@@ -67,8 +67,8 @@ def _by_item(given: Problem, positions: Positions, consensus: Consensus) -> Prob
 
 
 def _by_pair(
-    given: Problem, positions: Positions, rows: Rows, consensus: Consensus | None
-) -> Problem:
+    given: Task, positions: Positions, rows: Rows, consensus: Consensus | None
+) -> Task:
     """Ask for the answers themselves, with the residuals as part of their noise."""
     y = np.column_stack([(1 + rows.y) / 2, np.ones(len(rows)), np.zeros(len(rows))])
     if consensus and RATER in rows.columns:
@@ -77,7 +77,7 @@ def _by_pair(
     return _problem(given, Rows(positions[rows.index], y, rows.weights), WinnerLoss())
 
 
-def _problem(given: Problem, rows: Rows, objective: Objective) -> Problem:
+def _problem(given: Task, rows: Rows, objective: Objective) -> Task:
     criterion = partial(_loss_at_best_scale, objective)
     return replace(given, terms=[Term(rows, objective)], criterion=criterion)
 

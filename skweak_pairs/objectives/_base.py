@@ -30,7 +30,8 @@ def never_zero(total: Array) -> Array:
     return total + (total == 0)
 
 
-def _logistic_hessian(scores: Array) -> Array:
+def logistic_hessian(scores: Array) -> Array:
+    """Give the logistic loss's curvature, with a floor."""
     posterior = sigmoid(scores)
     return posterior * (1 - posterior) + 0.05
 
@@ -61,7 +62,7 @@ class SolverHints:
     """How best to minimise an objective, apart from what it is."""
 
     # A positive approximation of one item's second derivative, for boosting.
-    hessian: Callable[[Array], Array] = _logistic_hessian
+    hessian: Callable[[Array], Array] = logistic_hessian
     # An objective without plateaus, from whose solution the linear solver starts.
     warm_start: "Objective | None" = None
     # Whether all-zero scores are a saddle point, which a solver must start away from.

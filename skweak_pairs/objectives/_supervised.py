@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass
 
-from ._base import Array, Objective, SolverHints, namespace
+from ._base import Array, Objective, SolverHints, logistic_hessian, namespace
 from ._losses import LOSSES, Loss
 
 
 @dataclass(frozen=True)
 class SupervisedRisk(Objective):
-    """The mean loss of scores of shape (n_items, 1) against labels 0 and 1."""
+    """The mean loss on labels of ``scale * scores + offset``, shape (n_items, 1)."""
 
     loss: Loss = LOSSES["logistic"]
+    scale: float = 1.0
+    offset: float = 0.0
 
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give the total weight and the total loss."""
         xp = namespace(scores)
-        positive, negative = self.loss.values(scores[:, 0])
+        positive, negative = self.loss.values(self._log_odds(scores[:, 0]))
         losses = y * positive + (1 - y) * negative
         return xp.stack([xp.sum(weights), xp.sum(weights * losses)])
 
@@ -23,9 +25,16 @@ class SupervisedRisk(Objective):
         return sums[1] / sums[0]
 
     def gradient(self, scores: Array, y: Array, weights: Array, sums: Array) -> Array:
-        positive, negative = self.loss.slopes(scores[:, 0])
-        return (weights * (y * positive + (1 - y) * negative) / sums[0])[:, None]
+        positive, negative = self.loss.slopes(self._log_odds(scores[:, 0]))
+        slopes = self.scale * (y * positive + (1 - y) * negative)
+        return (weights * slopes / sums[0])[:, None]
 
     @property
     def hints(self) -> SolverHints:
-        return SolverHints(is_supervised=True)
+        return SolverHints(self._hessian, is_supervised=True)
+
+    def _log_odds(self, scores: Array) -> Array:
+        return self.scale * scores + self.offset
+
+    def _hessian(self, scores: Array) -> Array:
+        return self.scale**2 * logistic_hessian(self._log_odds(scores))

@@ -10,7 +10,7 @@ from ..._answers import RATER, Rows, Winner, known_raters, with_raters
 from ..._utils import Floats, Positions
 from ..diagnostics import check_not_zero_one
 from .judgements import BIAS, GAIN, distinct_judgements
-from .worths import LOGITS_PER_DEVIATION, Consensus
+from .worths import Consensus
 
 
 def read_winners(classifier: Any, pairs: Any, y: ArrayLike, index: Positions) -> Rows:
@@ -28,7 +28,6 @@ def read_winners(classifier: Any, pairs: Any, y: ArrayLike, index: Positions) ->
 
 def worths_and_errors(classifier: Any, scores: Floats, rows: Rows) -> list[Floats]:
     """From items' log-odds, give their worths above the boundary, and errors."""
-    variance = classifier._residual_variance
-    expected = scores * np.sqrt(variance) / LOGITS_PER_DEVIATION
+    expected, variance = classifier._as_perceived(scores), classifier._residual_variance
     consensus = Consensus(rows, expected, variance=variance)
     return [consensus.worths, consensus.errors()]

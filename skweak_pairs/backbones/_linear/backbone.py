@@ -1,5 +1,6 @@
 """The linear backbone."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -120,6 +121,15 @@ class Linear(Backbone):
         self.intercept_ = np.array([parameters[-1] - mean @ coef])
         self.n_iter_ = solution.n_iter
         return self
+
+    def _measured_on(self, problem: Problem) -> Self:
+        """Give the same model as a start, standardised for a problem of more items."""
+        start, coef = copy(self), self.coef_[0]
+        mean, factor = measure_columns(as_matrix(problem.items), problem.item_weights)
+        weights = np.divide(coef, factor, out=np.zeros(len(coef)), where=factor > 0)
+        start._parameters = np.append(weights, self.intercept_ + mean @ coef)
+        start._mean, start._factor = mean, factor
+        return start
 
     def _search(
         self, problem: Problem, mean: Floats, factor: Floats, initial: Floats | None

@@ -1,7 +1,7 @@
 """What the network backbones share."""
 
 from abc import abstractmethod
-from copy import deepcopy
+from copy import copy, deepcopy
 from functools import partial
 from math import prod
 from typing import Any, Self
@@ -142,6 +142,26 @@ class Network(Settings, Backbone):
             measure = measure_columns if items.ndim == 2 else measure_channels
             mean, factor = measure(items, problem.item_weights)
         return {"mean": mean, "factor": factor, "channels_first": self._is_built_in}
+
+    def _stand_in(self, items: Any) -> Any:
+        """Give the last hidden layer, or the items if the module has none to show."""
+        from torch import nn
+
+        watched, inputs = copy(self), []
+        watched.module_ = deepcopy(self.module_)
+        heads = [
+            m
+            for m in watched.module_.modules()
+            if isinstance(m, nn.Linear) and m.out_features == 1
+        ]
+        if heads:
+            heads[-1].register_forward_pre_hook(
+                lambda _, given: inputs.append(given[0].cpu().numpy())
+            )
+            watched._scores(items)
+        if sum(len(batch) for batch in inputs if batch.ndim == 2) != items.shape[0]:
+            return super()._stand_in(items)
+        return np.concatenate(inputs)
 
     def _scores(self, items: Any) -> Floats:
         from .fitting import score_positions

@@ -1,0 +1,83 @@
+"""People's answers with a few labels beside them, and each alone.
+
+Run as ``python -m benchmarks.few_labels FOLDER``. Needs the ``all`` extra.
+"""
+
+import argparse
+import warnings
+from collections import defaultdict
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from benchmarks import people
+from benchmarks.report import print_environment, print_figure
+from skweak_pairs import (
+    BradleyTerryClassifier,
+    ConfidenceMatchingClassifier,
+    Pairs,
+    SupervisedClassifier,
+)
+
+N_PAIRS, N_LABELS = 1000, 100
+METHODS = {
+    "Bradley-Terry": BradleyTerryClassifier,
+    "matching": ConfidenceMatchingClassifier,
+}
+# The least that both together should add to the better of the two alone.
+GAINS = {"humour": 0.02, "movie": 0.0}
+
+
+def measure(study: people.Study, backbone: str, seed: int) -> dict[str, float]:
+    """Give each way's AUC on held-out items."""
+    held_out, train, _ = study.split(seed, 0.3)
+    features, truth = study.pairs.items, study.items.y.to_numpy(float)
+    pairs, y = study.pairs[train[:N_PAIRS]], study.y[train[:N_PAIRS]]
+    candidates = np.flatnonzero(~held_out & ~np.isnan(truth))
+    known = np.random.default_rng(seed).choice(candidates, N_LABELS, replace=False)
+    labels = np.full(len(truth), np.nan)
+    labels[known] = truth[known]
+    both = Pairs(features, pairs.index, raters=pairs.raters, labels=labels)
+
+    params = {"backbone": backbone, "random_state": seed}
+    models = {
+        "labels alone": SupervisedClassifier(**params),
+        "labels alone, LogisticRegression": LogisticRegression(),
+    }
+    for model in models.values():
+        model.fit(features[known], truth[known])
+    for name, method in METHODS.items():
+        models[f"{name}, pairs alone"] = method(**params).fit(pairs, y)
+        models[f"{name}, both"] = method(**params).fit(both, y)
+    test = held_out & ~np.isnan(truth)
+    return {
+        name: roc_auc_score(truth[test], model.decision_function(features[test]))
+        for name, model in models.items()
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="holds the answers and minilm.npz")
+    parser.add_argument("--backbone", default="linear")
+    parser.add_argument("--splits", type=int, default=5)
+    options = parser.parse_args()
+    print_environment()
+    warnings.simplefilter("ignore", UserWarning)  # pairs alone leave the prior open
+    for name, gain in GAINS.items():
+        study, found = people.load(options.folder, name), defaultdict(list)
+        for seed in range(options.splits):
+            for way, auc in measure(study, options.backbone, seed).items():
+                found[way].append(auc)
+        means = {way: np.mean(aucs) for way, aucs in found.items()}
+        for way, mean in means.items():
+            alone = max(
+                means["labels alone"], means[way.replace("both", "pairs alone")]
+            )
+            least = alone + gain if way.endswith("both") else None
+            print_figure(f"{name}, AUC: {way}", mean, least)
+
+
+if __name__ == "__main__":
+    main()
