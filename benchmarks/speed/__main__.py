@@ -4,10 +4,10 @@ import argparse
 import warnings
 
 from benchmarks.report import print_environment
-from benchmarks.speed import linear, raters, shapes, trees
+from benchmarks.speed import linear, raters, shapes, suggesting, trees
 
 PARTS = ["shapes", "trees", "tables", "linear", "shared", "raters"]
-PARTS += ["recurring", "mlp", "cuda"]
+PARTS += ["suggesting", "recurring", "mlp", "cuda"]
 
 
 def main() -> None:
@@ -36,6 +36,8 @@ def main() -> None:
     if "raters" in options.only:
         raters.cost_of_naming(options.repeats)
         raters.million_answers()
+    if "suggesting" in options.only:
+        suggesting.hundred_pairs(options.repeats)
     if {"recurring", "mlp", "cuda"} & set(options.only):
         from benchmarks.speed import networks
 

@@ -1,0 +1,140 @@
+"""Accuracy from suggested pairs, beside that from random ones.
+
+Run as ``python -m benchmarks.suggesting FOLDER``. Needs the ``all`` extra.
+"""
+
+import argparse
+import warnings
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_predict, train_test_split
+
+from benchmarks import people
+from benchmarks.report import print_environment, print_figure
+from benchmarks.trials import boosting, five_point, load
+from skweak_pairs import BradleyTerryClassifier, ConfidenceMatchingClassifier, Pairs
+from skweak_pairs.active import suggest_pairs
+from skweak_pairs.active._suggest import choose
+from skweak_pairs.signals import sample_pairs
+
+TABLES = ["pendigits", "optdigits", "spambase", "magic", "usps"]
+OTHER_TABLES = ["letter", "phoneme"]
+FIRST_ROUND, LATER_ROUNDS = 50, (50, 50, 75, 75)
+ARMS = "300 random", "600 random", "50 random, 250 chosen"
+WINNER_NOISE = 0.2
+# The kind of answer and the backbone.
+SETTINGS = {
+    "linear": ("ratings", "linear"),
+    "winners": ("winners", "linear"),
+    "trees": ("ratings", "trees"),
+    "mlp": ("ratings", "mlp"),
+}
+
+
+@cache
+def table(folder: str, name: str, development: bool) -> tuple[np.ndarray, ...]:
+    """Give the pool, its out-of-fold boosted posteriors and labels, and a test set."""
+    data = load(name, folder)
+    X, X_test = (x.reshape(len(x), -1) for x in (data.X_train, data.X_test))
+    y, y_test = data.y_train, data.y_test
+    if development:
+        X, X_test, y, y_test = train_test_split(X, y, stratify=y, random_state=0)
+    posteriors = cross_val_predict(boosting(0), X, y, method="predict_proba")[:, 1]
+    return X, posteriors, y, X_test, y_test
+
+
+def loop(model: Any, random: Pairs, answer: Callable, suggest: Callable) -> list[Any]:
+    """Give the pairs and answers of each of the `ARMS`."""
+    answers = answer(random)
+    asked, y = random[:FIRST_ROUND], answers[:FIRST_ROUND]
+    for n_pairs in LATER_ROUNDS:
+        new = suggest(model.fit(asked, y), asked, n_pairs)
+        asked, y = Pairs.concat([asked, new]), np.append(y, answer(new))
+    return [(random[:300], answers[:300]), (random, answers), (asked, y)]
+
+
+def simulate(data: tuple[np.ndarray, ...], setting: str, seed: int) -> list[float]:
+    X, posteriors, labels, X_test, y_test = data
+    (kind, backbone), rng = SETTINGS[setting], np.random.default_rng(seed)
+
+    def answer(pairs: Pairs) -> np.ndarray:
+        gaps = np.diff(posteriors[pairs.index])[:, 0]
+        if kind == "ratings":
+            return five_point(gaps)
+        return np.sign(rng.normal(gaps, WINNER_NOISE))
+
+    model = ConfidenceMatchingClassifier(backbone=backbone, random_state=seed)
+    if kind == "winners":
+        model = BradleyTerryClassifier(prior=labels.mean())
+    random = sample_pairs(X, n_pairs=600, random_state=rng)
+    arms = loop(model, random, answer, partial(suggest_pairs, random_state=rng))
+    return [model.fit(*arm).score(X_test, y_test) for arm in arms]
+
+
+def replay(movies: people.Study, seed: int) -> list[float]:
+    """Buy only answers that the study holds: the first one given to each pair."""
+    held_out, train, _ = movies.split(seed, 0.3)
+    ends = np.sort(movies.pairs.index[train], axis=1)
+    train = train[np.sort(np.unique(ends, axis=0, return_index=True)[1])]
+    pool = np.flatnonzero(~held_out)
+    offered = np.searchsorted(pool, movies.pairs.index[train])
+    recorded = Pairs(movies.pairs.items[pool], offered)
+    row_of = {tuple(pair): row for row, pair in zip(train, offered, strict=True)}
+
+    def answer(pairs: Pairs) -> np.ndarray:
+        return movies.y[[row_of[tuple(pair)] for pair in pairs.index]]
+
+    def suggest(model: Any, asked: Pairs, n_pairs: int) -> Pairs:
+        index = choose(model, asked, n_pairs, rng, offered)
+        return Pairs(asked.items, index, suggested=np.ones(n_pairs))
+
+    model, rng = BradleyTerryClassifier(prior=0.5), np.random.default_rng(seed)
+    labels = movies.items.y.to_numpy()
+    test = held_out & ~np.isnan(labels)
+    return [
+        roc_auc_score(
+            labels[test], model.fit(*arm).decision_function(movies.pairs.items[test])
+        )
+        for arm in loop(model, recorded[:600], answer, suggest)
+    ]
+
+
+def print_arms(what: str, means: np.ndarray, least: float | None = None) -> None:
+    for arm, mean, low in zip(ARMS, means, (None, None, least), strict=True):
+        print_figure(f"{what}: {arm}", mean, low)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="holds the tables and the movie reviews")
+    parts = [*SETTINGS, "movie"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument(
+        "--development", action="store_true", help="leave the test sets unseen"
+    )
+    options = parser.parse_args()
+    print_environment()
+    warnings.simplefilter("ignore", UserWarning)  # 50 pairs teach little
+    seeds = range(options.seeds)
+    for setting in (name for name in SETTINGS if name in options.only):
+        found, has_target = {}, setting == "linear"
+        for name in TABLES + OTHER_TABLES * has_target:
+            data = table(options.folder, name, options.development)
+            found[name] = np.mean([simulate(data, setting, s) for s in seeds], axis=0)
+            least = found[name][0] if has_target else None
+            print_arms(f"{setting}, {name}", found[name], least)
+        means = np.mean([found[name] for name in TABLES], axis=0)
+        least = means[1] - 0.005 if has_target else None
+        print_arms(f"{setting}, mean of the first five", means, least)
+    if "movie" in options.only:
+        movies = people.load(options.folder, "movie")
+        print_arms("Movie reviews, AUC", np.mean([replay(movies, s) for s in seeds], 0))
+
+
+if __name__ == "__main__":
+    main()
