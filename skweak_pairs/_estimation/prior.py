@@ -108,7 +108,7 @@ def check_positive_class(positive_class: str | None) -> None:
 
 
 def stated_majority(prior: float | None, positive_class: str | None) -> bool | None:
-    """Say if the parameters make the positives the majority; None if they are silent."""
+    """Say if the parameters make the positives the majority, or None if silent."""
     if prior is not None and prior != 0.5:
         return prior > 0.5
     return None if positive_class is None else positive_class == "majority"

@@ -15,7 +15,6 @@ from .._utils import Floats, Positions
 _WIDEST, _COMPONENTS = 512, 256
 # Log-odds beyond this are as good as certain.
 _CERTAIN = 15.0
-_RIDGE, _TAU = 1, 2
 
 
 class Information:
@@ -39,8 +38,8 @@ class Information:
             * np.sqrt(slopes / slopes.sum(), dtype=np.float32)[:, None]
         )
         self.focus = (near.T @ near).astype(np.float64)
-        # The prior under which the scores would vary as much as they do.
-        self.precision = _RIDGE * np.eye(len(self.focus)) / max(self.scores.var(), 0.1)
+        # The prior under which the scores would vary half as widely as they do.
+        self.precision = 4 * np.eye(len(self.focus)) / max(self.scores.var(), 0.1)
 
     def add(self, index: Positions, weight: float = 1.0) -> None:
         """Count the answers to some pairs."""
@@ -75,7 +74,7 @@ class Information:
             if not freshness.any():
                 break
             gains = freshness * np.maximum(falls / (1 + np.abs(variances)), 1e-30)
-            chances = (gains / gains.max()) ** _TAU
+            chances = (gains / gains.max()) ** 2
             picked.append(row := rng.choice(len(index), p=chances / chances.sum()))
             ends = [first[row], second[row]]
             for end in ends:

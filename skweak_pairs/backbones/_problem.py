@@ -91,6 +91,9 @@ class Problem:
     verbose: int = 0
     # The score of an item about which nothing is known.
     base_score: float = 0.0
+    # A fair sample of the items, if the rows were chosen and so theirs are not one.
+    # These are positions into the items as first given: `compact` leaves them stale.
+    pool: Positions | None = None
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from .._answers import AnswerKind, RaterFit
 from .._pairs import Rows
-from .._utils import Floats, Positions
+from .._utils import Floats
 from ..backbones._base import Backbone, Diverged
 from ..backbones._problem import Problem
 from ..objectives import MatchingLoss, Objective
@@ -21,10 +21,8 @@ _SOME_R2 = 0.02
 
 @dataclass(frozen=True)
 class Task(Problem):
-    """A problem, with what a classifier knows of the items beside it."""
+    """A problem, with the few labels that are to join it later."""
 
-    # A fair sample of the items, if those of the pairs are not one.
-    pool: Positions | None = None
     labels: Rows | None = None
 
     @property

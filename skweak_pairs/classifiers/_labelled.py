@@ -20,6 +20,7 @@ from .._estimation.labels import (
     warn_of_reversed_sign,
 )
 from .._estimation.prior import (
+    POOR_R2,
     given_prior,
     mean_posterior,
     prior_from_differences,
@@ -72,6 +73,8 @@ def _is_boundary_open(model: Any, fit: Fit) -> bool:
     """Whether labels know better. They are few, and seldom drawn at random."""
     if model._is_as_published or not fit.task.has_both_labels:
         return False
+    if not model._answer_kind.names_classes:  # similarities place it themselves
+        return fit.r2 < POOR_R2
     scores, weights = fit.fair
     _, low, high = prior_from_differences(_log_odds(model, scores), weights)
     is_unsettled = why_unsettled(low, high, fit.r2) is not None
@@ -99,13 +102,18 @@ def _refit(model: Any, first: Fit, labels: Rows) -> Fit:
     unexplained = float(np.clip(1 - first.r2, _LEAST_UNEXPLAINED, 1))
     # Twice a row's usual loss is the unit that makes a sum of losses a likelihood.
     unit = 2 * task.null_loss * unexplained
-    weight = model._label_weight * unit * len(labels) / len(task)
+    ratio = len(labels) / len(task)
+    weight = model._label_weight * unit * ratio
     risk = SupervisedRisk(scale=model._scale, offset=model._offset)
     task = replace(task, terms=[*task.terms, Term(labels, risk, weight)])
     if isinstance(backbone, Linear):
         start = backbone._measured_on(task)
         # A penalty that suits noisy answers is too weak for a few labels beside them.
-        start.l2_ *= 1 + 2 * unexplained
+        start.l2_ *= 1 + 2 * unexplained * min(10 * ratio, 1)
+        # As labels come to outnumber the pairs, move to logistic regression's penalty.
+        share = ratio**2 / (1 + ratio**2)
+        theirs = weight * model._scale**2 / len(labels)
+        start.l2_ = start.l2_ ** (1 - share) * theirs**share
         return fit_backbone(backbone, task, len(first.rows), start)
     # Going on from the first fit would stop early at once, so start afresh.
     fit = fit_backbone(backbone, task, len(first.rows))

@@ -149,6 +149,10 @@ class Linear(Backbone):
             l2, self.validation_loss_, initial = choose_penalty(trial, mean, factor)
             # The best penalty falls as the data grows.
             self.l2_ = l2 * len(trial) / len(problem)
+            if problem.pool is not None:
+                # Chosen pairs are hard ones. Held out, they favour a timid model, and
+                # the strong penalties on the way there can lead into a poor minimum.
+                self.l2_, initial = self.l2_ / 3, None
 
         # A penalty that is itself an estimate calls for no exact minimiser.
         is_rough = self.l2 == self.tol == "auto" and not is_labels
