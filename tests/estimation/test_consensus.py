@@ -90,6 +90,18 @@ def test_the_estimate_is_the_agreement_with_the_true_worths(unseen, gains):
     assert np.all(high - low < 0.25)
 
 
+def test_a_few_items_that_always_win_or_lose_do_not_run_away_with_the_scale():
+    rng = np.random.default_rng(0)
+    scores, index = rng.standard_t(4, 1200) / 2**0.5, np.arange(1200).reshape(-1, 2)
+    y = np.sign(np.diff(scores[index])[:, 0] + rng.normal(size=600))
+    # Six items of middling score are in eight answers each, and never go both ways.
+    scores[:6], index[:48, 0], index[:3, 1] = 0, np.arange(48) % 6, [6, 7, 8]
+    y[:48] = (-1) ** np.arange(48)
+    found = Consensus(distinct_judgements(Rows(index, y, np.ones(600))), scores)
+    assert found.variance <= 100
+    assert 1 < found.scale / found.variance**0.5 < 2  # 2 ** 0.5 by construction
+
+
 def test_no_estimate_is_given_from_items_seen_once():
     X, y = draw().given_to("bradley_terry")
     model = make_model("bradley_terry").fit(X, y)

@@ -19,6 +19,9 @@ _RATER_ROUNDS = range(2, 12)
 # Priors, for where the answers leave these open: the scale is N(0, 10^2), and the
 # logarithm of the residuals' variance N(0, 1.5^2).
 _SCALE_PRECISION, _LOG_VARIANCE_PRECISION = 10**-2, 1.5**-2
+# If the few items that recur always win or always lose, the variance would grow
+# without end. At this one, nearly every answer is certain already.
+_MOST_VARIANCE = 100.0
 _LONGEST_STEP = 2.0
 _LEAST_NOISE = 0.05
 
@@ -168,7 +171,8 @@ class Consensus:
         slope = np.sum(self._residuals[recurs] ** 2 / self.variance - known) / 2
         slope -= _LOG_VARIANCE_PRECISION * np.log(self.variance)
         curvature = known @ known / 2 + 2 * _LOG_VARIANCE_PRECISION
-        return self.variance * np.clip(1 + slope / curvature, 0.5, 2)
+        growth = np.clip(1 + slope / curvature, 0.5, 2)
+        return min(self.variance * growth, _MOST_VARIANCE)
 
     def _update_raters(self, crowd: Crowd) -> None:
         gaps, doubt = self._foretold
