@@ -65,10 +65,10 @@ class AnswerKind(ABC):
     def sensitivity(self, scores: Floats) -> Floats:
         """Give the size of an answer's slope by each score, in units of its noise.
 
-        This is that of a winner, whose log-odds are the difference of the scores.
+        Every winner gets a typical one. Its own is largest for a close call, but
+        asking people those taught less than asking at random.
         """
-        chances = expit(scores - scores[:, ::-1])
-        return np.sqrt(chances * chances[:, ::-1])
+        return np.full(scores.shape, 0.3)
 
     def certainty(self, y: Floats) -> Floats:
         """Say how sure each answer is, from 0 to 1."""

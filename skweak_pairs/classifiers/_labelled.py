@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from .._answers import Rows, score_moments, votes_against
 from .._estimation.calibration import fit_offset
@@ -61,12 +60,17 @@ def learn_labels(model: Any, fit: Fit, labels: Rows, answers: Rows) -> Fit:
     again = _refit(model, fit, labels)
     model.backbone_ = again.backbone
     if not model._is_as_published:
-        _carry_calibration(model, fit, again)
+        _carry_calibration(model, fit, again, _say(labels, fit))
     return again._replace(raters=fit.raters)
 
 
 def _log_odds(model: Any, scores: Floats) -> Floats:
     return model._scale * scores + model._offset
+
+
+def _say(labels: Rows, fit: Fit) -> float:
+    """Give 0 if the labels are a few beside the pairs, up to 1 if they are far more."""
+    return len(labels) ** 2 / (len(labels) ** 2 + len(fit.task) ** 2)
 
 
 def _is_boundary_open(model: Any, fit: Fit) -> bool:
@@ -111,9 +115,8 @@ def _refit(model: Any, first: Fit, labels: Rows) -> Fit:
         # A penalty that suits noisy answers is too weak for a few labels beside them.
         start.l2_ *= 1 + 2 * unexplained * min(10 * ratio, 1)
         # As labels come to outnumber the pairs, move to logistic regression's penalty.
-        share = ratio**2 / (1 + ratio**2)
-        theirs = weight * model._scale**2 / len(labels)
-        start.l2_ = start.l2_ ** (1 - share) * theirs**share
+        theirs, say = weight * model._scale**2 / len(labels), _say(labels, first)
+        start.l2_ = start.l2_ ** (1 - say) * theirs**say
         return fit_backbone(backbone, task, len(first.rows), start)
     # Going on from the first fit would stop early at once, so start afresh.
     fit = fit_backbone(backbone, task, len(first.rows))
@@ -124,9 +127,15 @@ def _refit(model: Any, first: Fit, labels: Rows) -> Fit:
     return fit
 
 
-def _carry_calibration(model: Any, first: Fit, second: Fit) -> None:
-    """Keep the spread and the mean posterior, as the second fit's labels flatter it."""
+def _carry_calibration(model: Any, first: Fit, second: Fit, say: float) -> None:
+    """Keep the first spread and mean posterior, as a few labels flatter the second."""
     (before, weights), after = first.fair, second.fair[0]
-    share = expit(_log_odds(model, before)).mean().clip(1e-6, 1 - 1e-6)
-    model._scale *= score_moments(before, weights)[1] / score_moments(after, weights)[1]
+    share, own = (mean_posterior(_log_odds(model, s), weights) for s in (before, after))
+    if first.task.has_both_labels and not given_prior(model.prior):
+        share, *prior_and_bounds = (
+            p + say * (own - p) for p in (share, model.prior_, *model.prior_bounds_)
+        )
+        model._set_prior(*prior_and_bounds)
+    growth = score_moments(after, weights)[1] / score_moments(before, weights)[1]
+    model._scale /= growth ** (1 - say)
     model._offset = fit_offset(share, model._scale * after)

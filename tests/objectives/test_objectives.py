@@ -161,6 +161,7 @@ def every_objective():
         yield f"supervised-{loss}", SupervisedRisk(LOSSES[loss]), "label"
     for name, kind in KINDS.items():
         yield f"{name}-rounded", risk(name, 0.3, slope=1).smoothed(3.0), kind
+    yield "supervised-scaled", SupervisedRisk(scale=-2.5, offset=0.7), "label"
     yield "winners", WinnerLoss(), "winner"
     yield "worths", WorthLoss(), "label"
     for sampling in ("similar", "dissimilar"):
