@@ -1,11 +1,8 @@
 """The manual's path from a file of ratings to a fitted model."""
 
-import re
-import textwrap
-from pathlib import Path
-
 import numpy as np
 import pytest
+from manual import block
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
@@ -15,18 +12,16 @@ from skweak_pairs.signals import RatingScaler
 
 pd = pytest.importorskip("pandas")
 
-MANUAL = Path(__file__).parents[2] / "docs" / "collecting.rst"
-
 
 @pytest.mark.filterwarnings("error::skweak_pairs.exceptions.WeakFitWarning")
 def test_the_manuals_ten_lines_learn_to_spot_jokes(data_dir, monkeypatch):
     if not (data_dir / "humour_pairs.csv.gz").exists():
         pytest.skip("needs the humour tables")
-    block = re.search(r":name: humour\n\n((?:   .*\n)+)", MANUAL.read_text("utf-8"))[1]
-    assert len(block.splitlines()) <= 10
+    code = block("collecting", "humour")
+    assert len(code.splitlines()) <= 10
     monkeypatch.chdir(data_dir)
     names = {}
-    exec(textwrap.dedent(block), names)
+    exec(code, names)
     is_joke = pd.read_csv("humour_items.csv.gz")["y"]
     auc = roc_auc_score(is_joke, names["model"].decision_function(names["texts"]))
     assert auc > 0.8

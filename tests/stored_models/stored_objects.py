@@ -41,12 +41,16 @@ GRADES = (_GAINS * np.diff(POSTERIORS[_LINKS])[:, 0] + _NOISE / 5).clip(-1, 1)
 _WORTHS = ITEMS[:, 0] - ITEMS[:, 1] + np.cos(np.arange(400) ** 2)
 WINNERS = np.sign(_GAINS * np.diff(_WORTHS[_LINKS])[:, 0] + 2 * _NOISE)
 
+# Every tenth item has a label, and the second half of the pairs was chosen.
+_FEW = np.where(np.arange(400) % 10, np.nan, POSTERIORS > 0.5)
+MARKED = sp.Pairs(ITEMS, INDEX, labels=_FEW, suggested=np.arange(200) >= 100)
+
 SEEDED = {"prior": 0.3, "random_state": 0}
 TREES = BoostedTrees(n_estimators=4, num_leaves=3, learning_rate=0.5)
 NETWORK = MLP((4,), max_epochs=3, batch_size=64, learning_rate=0.05, device="cpu")
 TORCH = ("torch", "skorch")
 PUBLIC = ["", ".backbones", ".datasets", ".exceptions", ".inspection", ".metrics"]
-PUBLIC += [".model_selection", ".signals"]
+PUBLIC += [".model_selection", ".signals", ".active"]
 
 
 class Case(NamedTuple):
@@ -55,12 +59,12 @@ class Case(NamedTuple):
     needs: tuple[str, ...] = ()
 
 
-def on_pairs(model, y, needs=()):
+def on_pairs(model, y, needs=(), pairs=PAIRS):
     def ask(fitted):
-        interval = metrics.estimate_accuracy(fitted, PAIRS, y)
-        return [fitted.predict_proba(ITEMS[:8]), fitted.score(PAIRS, y), interval]
+        interval = metrics.estimate_accuracy(fitted, pairs, y)
+        return [fitted.predict_proba(ITEMS[:8]), fitted.score(pairs, y), interval]
 
-    return Case(lambda: model.fit(PAIRS, y), ask, needs)
+    return Case(lambda: model.fit(pairs, y), ask, needs)
 
 
 def on_judged(model, y, needs=()):
@@ -217,5 +221,17 @@ CASES = {
     "rating_scaler_of_groups": Case(
         lambda: signals.RatingScaler(scale=["left", ["tie", "both"], "right"]).fit([]),
         lambda scaler: [scaler.transform(["Both", "tie", "right"])],
+    ),
+    "pairs_with_marks": Case(
+        lambda: MARKED[95:105],
+        lambda pairs: [np.nan_to_num(pairs[1:].labels, nan=-1), pairs[1:].suggested],
+    ),
+    "matching_with_marks": on_pairs(sp.ConfidenceMatchingClassifier(), C, pairs=MARKED),
+    "bradley_terry_with_marks": Case(
+        lambda: sp.BradleyTerryClassifier().fit(MARKED, np.sign(C)),
+        lambda fitted: [
+            fitted.predict_proba(ITEMS[:8]),
+            item_scores(fitted, JUDGED, WINNERS).score,
+        ],
     ),
 }
