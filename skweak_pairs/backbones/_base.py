@@ -34,7 +34,7 @@ class Diverged(ValueError):
 
 
 class Backbone(BaseEstimator, ABC):
-    """A model of one score for each item, and the way to minimise an objective on it.
+    """A model of each item's scores, and the way to minimise an objective on them.
 
     Classifiers call these methods on a copy: `_encode` with ``reset=True``, then
     `_fit`, and from then on `_encode` and `_scores`.
@@ -74,7 +74,7 @@ class Backbone(BaseEstimator, ABC):
 
     @abstractmethod
     def _scores(self, items: Any) -> Floats:
-        """Score encoded items, giving shape (n_items,)."""
+        """Score encoded items, giving shape (n_items, *outputs)."""
 
     def _row_scores(self, items: Any, rows: Rows) -> Floats:
         """Score each item of some rows once, a few at a time, laid out as the rows."""

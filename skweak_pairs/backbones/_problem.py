@@ -44,7 +44,7 @@ class Term:
 
     def sums(self, scores: Floats) -> Floats:
         """Add the objective's sums over all rows, given each item's score."""
-        sums = self.objective.sums
+        sums, scores = self.objective.sums, np.asfortranarray(scores)
         pieces = [sums(_gather(scores, r), r.y, r.weights) for r in self._pieces()]
         return reduce(np.add, pieces)
 
@@ -54,7 +54,8 @@ class Term:
 
     def gradient(self, scores: Floats, sums: Floats) -> Floats:
         """Differentiate `value` by each item's score."""
-        totals, gradient = np.zeros(scores.shape), self.objective.gradient
+        gradient, scores = self.objective.gradient, np.asfortranarray(scores)
+        totals = np.zeros(scores.shape, order="F")
         for r in self._pieces():
             _scatter(totals, r, gradient(_gather(scores, r), r.y, r.weights, sums))
         return totals if self.weight == 1 else self.weight * totals
@@ -69,11 +70,16 @@ class Term:
 
 def _gather(scores: Floats, rows: Rows) -> Floats:
     # Objectives work column by column, so keep the columns contiguous.
-    return scores.take(rows.index.T, axis=0).swapaxes(0, 1)
+    return scores.T.take(rows.index.T, axis=-1).T
 
 
 def _scatter(totals: Floats, rows: Rows, values: Floats) -> None:
-    np.add.at(totals, rows.index.ravel(), values.reshape(-1, *totals.shape[1:]))
+    if totals.ndim == 1:
+        np.add.at(totals, rows.index.ravel(), values.ravel())
+        return
+    places = rows.index.T.ravel()
+    for total, column in zip(totals.T, values.T, strict=True):
+        np.add.at(total, places, column.ravel())  # quick only in one dimension
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,11 @@ class Problem:
         """The main term's hints."""
         return self.terms[0].objective.hints
 
+    @property
+    def outputs(self) -> tuple[int, ...]:
+        """The shape of one item's scores."""
+        return self.terms[0].objective.outputs
+
     @cached_property
     def item_weights(self) -> Floats:
         """The total weight of the rows, of any term, that hold each item."""
@@ -117,7 +128,7 @@ class Problem:
     def null_loss(self) -> float:
         """The size of the main term when every item has the base score."""
         rows, term = self.rows.sample(_PIECE), self.terms[0]
-        scores = np.full(rows.index.shape, self.base_score)
+        scores = np.full(rows.index.shape + self.outputs, self.base_score)
         sums = term.objective.sums(scores, rows.y, rows.weights)
         return max(abs(term.value(sums)), 1e-9)
 

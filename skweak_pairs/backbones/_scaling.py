@@ -48,7 +48,11 @@ def measure_columns(matrix: Any, item_weights: Floats) -> tuple[Floats, Floats]:
 
 def standardised(matrix: Any) -> Any:
     """Scale the columns that vary, and drop the others. A sparse matrix stays so."""
-    mean, factor = measure_columns(matrix, np.ones(matrix.shape[0]))
+    return scale_columns(matrix, *measure_columns(matrix, np.ones(matrix.shape[0])))
+
+
+def scale_columns(matrix: Any, mean: Floats, factor: Floats) -> Any:
+    """Standardise by what was measured, perhaps on other rows."""
     varies = np.flatnonzero(factor)
     if sparse.issparse(matrix):
         return matrix[:, varies] @ sparse.diags_array(factor[varies])

@@ -63,7 +63,8 @@ class SolverHints:
 
     # A positive approximation of one item's second derivative, for boosting.
     hessian: Callable[[Array], Array] = logistic_hessian
-    # An objective without plateaus, from whose solution the linear solver starts.
+    # An objective without plateaus, from whose solution the linear solver starts. If
+    # there is a saddle at zero, trees and networks take their first steps on it too.
     warm_start: "Objective | None" = None
     # Whether all-zero scores are a saddle point, which a solver must start away from.
     saddle_at_zero: bool = False
@@ -77,18 +78,34 @@ class SolverHints:
     is_supervised: bool = False
     # Where a search for the penalty starts, in units of a constant score's loss.
     strongest_penalty: float = 2.0
+    # The share of its held-out gain that the linear model gives up for a stronger
+    # penalty, if the answers are all but noise and the features as many as the items.
+    caution: float = 0.0
+    # Whether the linear model's penalty also draws the classes towards equal sizes.
+    penalises_intercept: bool = False
     # For solvers that train in steps. At convergence it vanishes.
     mean_teacher: MeanTeacher | None = None
+
+    @property
+    def first_steps(self) -> "Objective | None":
+        """What leads a solver that trains in steps away from the saddle."""
+        return self.warm_start if self.saddle_at_zero else None
 
 
 class Objective(ABC):
     """A function of the scores to minimise, with its gradient in closed form.
 
-    `scores` has shape (n_rows, 2) for pairs and (n_rows, 1) for labelled items; `y`
-    and `weights` have one entry for each row. The value depends on the rows only
-    through `sums`, which add up over any partition of them. A backbone can therefore
-    work through millions of rows in pieces, although corrections act on totals.
+    `scores` has shape (n_rows, 2, *outputs) for pairs and (n_rows, 1, *outputs) for
+    labelled items; `y` and `weights` have one entry for each row. The value depends on
+    the rows only through `sums`, which add up over any partition of them. A backbone
+    can therefore work through millions of rows in pieces, although corrections act on
+    totals.
     """
+
+    @property
+    def outputs(self) -> tuple[int, ...]:
+        """The shape of one item's scores: a number, unless there are many classes."""
+        return ()
 
     @abstractmethod
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:

@@ -289,11 +289,9 @@ def test_an_item_that_no_pair_uses_may_be_incomplete():
     assert model.score(Pairs(items, INDEX + 1), C) == make_model().fit(X, C).score(X, C)
 
 
-def test_true_labels_must_be_of_single_items_and_two_classes():
+def test_true_labels_must_be_of_single_items_and_several_classes():
     model = SupervisedClassifier()
     with pytest.raises(ValueError, match="ConfidenceMatchingClassifier"):
         model.fit(Pairs(DATA.items, INDEX), C)
     with pytest.raises(ValueError, match="one class"):
         model.fit(DATA.items, np.ones(200))
-    with pytest.raises(ValueError, match="3 classes"):
-        model.fit(DATA.items, np.arange(200) % 3)

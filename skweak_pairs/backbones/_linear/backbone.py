@@ -49,10 +49,10 @@ class Linear(Backbone):
 
     Attributes
     ----------
-    coef_ : ndarray of shape (1, n_features)
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
         Weights in the features' own units, before any calibration. The classifier's
-        ``coef_`` includes it.
-    intercept_ : ndarray of shape (1,)
+        ``coef_`` includes it. Two classes share one row.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
         The constant term, likewise.
     l2_ : float
         The penalty used.
@@ -110,15 +110,15 @@ class Linear(Backbone):
             problem = replace(problem, items=items[:, np.flatnonzero(kept[:-1])])
 
         self.l2_: Any = start.l2_ if start and self.l2 == "auto" else self.l2
-        initial = start._parameters[kept] if start else None
+        initial = start._parameters[..., kept] if start else None
         solution = self._search(problem, mean[kept[:-1]], factor[kept[:-1]], initial)
         self._report(solution)
-        parameters = np.zeros(len(kept))
-        parameters[kept] = solution.parameters
+        parameters = np.zeros((*problem.outputs, len(kept)))
+        parameters[..., kept] = solution.parameters
         self._parameters, self._mean, self._factor = parameters, mean, factor
-        coef = parameters[:-1] * factor
-        self.coef_ = coef[None]
-        self.intercept_ = np.array([parameters[-1] - mean @ coef])
+        coef = parameters[..., :-1] * factor
+        self.coef_ = np.atleast_2d(coef)
+        self.intercept_ = np.atleast_1d(parameters[..., -1] - coef @ mean)
         self.n_iter_ = solution.n_iter
         return self
 

@@ -21,6 +21,8 @@ _FAR_OFFSET = 30
 class Design:
     """Stands for ``[(matrix - mean) * factor, 1]``; parameters end in the intercept.
 
+    With several outputs the parameters have a row, and the scores a column, for each.
+
     A small matrix is standardised in a copy, in float32 if `single` allows it. For any
     other, the scaling is folded into the parameters, and rows are centred block by
     block only if an offset would swamp them or BLAS cannot take their type.
@@ -48,24 +50,24 @@ class Design:
 
     def scores(self, parameters: Floats) -> Floats:
         """Score every row."""
-        coef = parameters[:-1] * self._factor
-        scores = np.empty(self._matrix.shape[0])
+        coef = (parameters[..., :-1] * self._factor).T
+        scores = np.empty((self._matrix.shape[0], *coef.shape[1:]))
         for rows, values in self._blocks():
             scores[rows] = values @ coef.astype(values.dtype, copy=False)
-        scores += parameters[-1] - (self._mean @ coef if self._folded else 0)
+        scores += parameters[..., -1] - (self._mean @ coef if self._folded else 0)
         return scores
 
     def backward(self, by_score: Floats) -> Floats:
         """Turn a gradient by the rows' scores into one by the parameters."""
-        gradient = np.zeros(self.n_parameters)
-        by_coef, gradient[-1] = gradient[:-1], by_score.sum()
+        gradient = np.zeros((*by_score.shape[1:], self.n_parameters))
+        by_coef, gradient[..., -1] = gradient[..., :-1], by_score.sum(axis=0)
         if sparse.issparse(self._matrix):
-            by_coef += self._transposed @ by_score
+            by_coef += (self._transposed @ by_score).T
         else:
             for rows, values in self._blocks():
-                by_coef += by_score[rows].astype(values.dtype, copy=False) @ values
+                by_coef += by_score[rows].T.astype(values.dtype, copy=False) @ values
         if self._folded:
-            by_coef -= gradient[-1] * self._mean
+            by_coef -= gradient[..., -1:] * self._mean
         by_coef *= self._factor
         return gradient
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from math import inf, isfinite
 from typing import Literal, NamedTuple
 
+from numpy import vdot
+
 from ..._utils import Floats
 
 Function = Callable[[Floats], tuple[float, Floats]]
@@ -57,7 +59,7 @@ def minimise(
             renewal = 2 * renewal + _FIRST_RENEWAL
             memory.clear()
         values.append(point.value)
-        size = float(point.gradient @ precondition(point.gradient)) ** 0.5
+        size = float(vdot(point.gradient, precondition(point.gradient))) ** 0.5
         # Beside a kink the gradient never gets short, but the descent ends.
         has_stalled = (
             n_iter >= _PATIENCE and values[-1 - _PATIENCE] - values[-1] <= tol**2
@@ -75,7 +77,7 @@ def minimise(
             return Solution(point.parameters, n_iter, "converged")
         step = after.parameters - point.parameters
         change = after.gradient - point.gradient
-        if (product := float(step @ change)) > 0:
+        if (product := float(vdot(step, change))) > 0:
             memory.append((step, change, product))
         else:
             memory.clear()
@@ -86,14 +88,14 @@ def _direction(gradient: Floats, precondition: Transform, memory: Memory) -> Flo
     """Run the two-loop recursion."""
     direction, shares = -gradient, []
     for step, change, product in reversed(memory):
-        shares.append(step @ direction / product)
+        shares.append(vdot(step, direction) / product)
         direction -= shares[-1] * change
     direction = precondition(direction)
     if memory:
         _, change, product = memory[-1]
-        direction *= product / (change @ precondition(change))
+        direction *= product / vdot(change, precondition(change))
     for step, change, product in memory:
-        direction += (shares.pop() - change @ direction / product) * step
+        direction += (shares.pop() - vdot(change, direction) / product) * step
     return direction
 
 
@@ -101,14 +103,14 @@ def _search(
     function: Function, start: _Point, direction: Floats, length: float
 ) -> _Point:
     """Meet the weak Wolfe conditions, which can hold at a kink as well."""
-    slope = float(start.gradient @ direction)
+    slope = float(vdot(start.gradient, direction))
     short, long, best = 0.0, inf, start
     for _ in range(_MAX_TRIALS):
         parameters = start.parameters + length * direction
         trial = _Point(parameters, *function(parameters))
         if not trial.value < start.value + 1e-4 * length * slope:
             long = length
-        elif trial.gradient @ direction < 0.9 * slope and trial.value > _DIVERGED:
+        elif vdot(trial.gradient, direction) < 0.9 * slope and trial.value > _DIVERGED:
             short, best = length, trial
         else:
             return trial

@@ -16,7 +16,7 @@ from .lbfgs import Solution, Transform, minimise
 # is always worth that, and above the second never.
 _CHEAP_HESSIAN, _MAX_FULL_HESSIAN = 100, 1000
 _WORTH_THREADS = 2**23
-_HESSIAN_ROWS = 20_000
+_HESSIAN_ROWS, _SOME_ITEMS = 20_000, 3000
 
 
 class LinearLoss:
@@ -42,7 +42,8 @@ class LinearLoss:
     def at(self, l2: float, width: float, risk_width: float | None = None) -> Self:
         """Give the same loss under another penalty and Huber smoothing."""
         other = self.of([t.smoothed(width, risk_width) for t in self.problem.terms])
-        other.penalty = np.append(np.full(len(self.penalty) - 1, l2), 0.0)
+        other.penalty = np.full(len(self.penalty), float(l2))
+        other.penalty[-1] *= self.problem.hints.penalises_intercept
         other.width = width
         return other
 
@@ -50,7 +51,7 @@ class LinearLoss:
         """Give the value and the gradient."""
         value, by_score = self.problem.evaluate(self.design.scores(parameters))
         by_penalty = self.penalty * parameters
-        value += float((by_penalty / 2 + self.linear_term) @ parameters)
+        value += float(np.vdot(by_penalty / 2 + self.linear_term, parameters))
         return value, self.design.backward(by_score) + by_penalty + self.linear_term
 
     def solve(
@@ -75,13 +76,13 @@ class LinearLoss:
 
     def start(self) -> Floats:
         """Give parameters to start from."""
-        if self.problem.hints.saddle_at_zero:
-            return self._negative_curvature()
-        parameters = np.zeros(self.design.n_parameters)
-        parameters[-1] = self.problem.base_score
+        parameters = np.zeros((*self.problem.outputs, self.design.n_parameters))
+        parameters[..., -1] = self.problem.base_score
         if easier := self.problem.hints.warm_start:
             first = self.of(self.problem.with_main(objective=easier).terms)
             return first.at(l2=1e-3, width=0.1).solve(parameters, 1e-2, 50).parameters
+        if self.problem.hints.saddle_at_zero:
+            return self._negative_curvature()
         return parameters
 
     def preconditioner(self, parameters: Floats, n_iter: int) -> Transform:
@@ -90,12 +91,13 @@ class LinearLoss:
         It is diagonal until the `n_iter` steps so far have cost what a full one would.
         """
         scores = self.design.scores(parameters)
+        if self.problem.outputs:
+            return self._shared_preconditioner(scores, n_iter)
         terms = self.problem.sample(_HESSIAN_ROWS).terms
         seconds = [self._second_derivatives(term, scores) for term in terms]
         if len(parameters) > min(max(_CHEAP_HESSIAN, 5 * n_iter), _MAX_FULL_HESSIAN):
             typical = max(sum(np.abs(np.trace(s)).sum() for s in seconds), 1e-6)
-            diagonal = 1 / (typical * self._squares() + self.penalty + 1e-12)
-            return lambda vector: diagonal * vector
+            return self._diagonal(typical)
         hessian = np.diag(self.penalty)
         for term, second in zip(terms, seconds, strict=True):
             for piece in slices(len(term.rows), 2048):
@@ -103,14 +105,32 @@ class LinearLoss:
                 for left, by_left in zip(sides, second[:, :, piece], strict=True):
                     products = zip(by_left, sides, strict=True)
                     hessian += left.T @ sum(h[:, None] * right for h, right in products)
-        values, vectors = np.linalg.eigh((hessian + hessian.T) / 2)
-        # Negative curvature still tells the scale; flat directions must stay finite.
-        values = np.maximum(np.abs(values), 1e-8 * np.abs(values).max() + 1e-10)
-        inverse = (vectors / values) @ vectors.T
+        inverse = _positive_inverse(hessian)
         return lambda vector: inverse @ vector
 
+    def _shared_preconditioner(self, scores: Floats, n_iter: int) -> Transform:
+        """Give all the outputs one curvature: a typical item's, times the features'."""
+        typical = sum(
+            term.weight * term.objective.hints.hessian(scores[:_SOME_ITEMS]).mean()
+            for term in self.problem.terms
+        )
+        if self.design.n_parameters > _MAX_FULL_HESSIAN:
+            return self._diagonal(typical)
+        if "products" not in self._measured:
+            some = self.problem.rows.sample(_SOME_ITEMS).index.ravel()
+            positions, counts = np.unique(some, return_counts=True)
+            rows = self.design.rows(positions) * np.sqrt(counts / len(some))[:, None]
+            self._measured["products"] = rows.T @ rows
+        hessian = typical * self._measured["products"] + np.diag(self.penalty)
+        inverse = _positive_inverse(hessian)
+        return lambda vectors: vectors @ inverse
+
+    def _diagonal(self, typical: float) -> Transform:
+        diagonal = 1 / (typical * self._squares() + self.penalty + 1e-12)
+        return lambda vector: diagonal * vector
+
     def _squares(self) -> Floats:
-        if not self._measured:
+        if "squares" not in self._measured:
             weights = self.problem.item_weights
             self._measured["squares"] = self.design.mean_squares(
                 weights / weights.sum()
@@ -146,3 +166,10 @@ class LinearLoss:
             step = np.sqrt(shares @ self.design.scores(descent) ** 2)
             direction = direction / 2 + descent / max(step, 1e-300)
         return direction
+
+
+def _positive_inverse(hessian: Floats) -> Floats:
+    values, vectors = np.linalg.eigh((hessian + hessian.T) / 2)
+    # Negative curvature still tells the scale; flat directions must stay finite.
+    values = np.maximum(np.abs(values), 1e-8 * np.abs(values).max() + 1e-10)
+    return (vectors / values) @ vectors.T

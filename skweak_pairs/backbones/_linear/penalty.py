@@ -52,6 +52,11 @@ def choose_penalty(
         if not (is_better or is_flat or (is_hump and problem.hints.has_second_dip)):
             break
     best = int(np.argmin(losses))
+    freedom = min(np.count_nonzero(factor) / np.count_nonzero(problem.item_weights), 1)
+    caution = problem.hints.caution * freedom * losses[best] ** 2
+    slack = caution * max(1 - losses[best], 0)
+    if (firm := int(np.argmax(np.array(losses) <= losses[best] + slack))) < best:
+        return float(penalties[firm]), losses[firm], solutions[firm]
     l2 = penalties[best] * _RATIO ** -_vertex(losses, best)
     return float(l2), losses[best], solutions[best]
 
@@ -60,8 +65,9 @@ def _vertex(losses: list[float], best: int) -> float:
     """Give how many steps past `best` a parabola through its neighbours is lowest."""
     if not 0 < best < len(losses) - 1 or losses[best + 1] + losses[best - 1] == inf:
         return 0.0
-    before, lowest, after = losses[best - 1 : best + 2]
-    return (before - after) / (2 * (before + after - 2 * lowest))
+    # Taken first, the rises cannot round to a sum of zero.
+    before, after = losses[best - 1] - losses[best], losses[best + 1] - losses[best]
+    return (before - after) / (2 * (before + after))
 
 
 class _Fold:
@@ -75,12 +81,13 @@ class _Fold:
         self.test_design = Design(self.test.items, mean, factor, single=True)
         self.tol = _ROUGHER * train.tolerance
         self.parameters = self.start = self.loss.start()
-        self.is_flat = True
+        self.is_flat = self.has_flat_output = True
 
     def advance(self, loss: LinearLoss, like: LinearLoss | None) -> float:
         """Solve under the next penalty, and give the held-out loss."""
         # A model that the last penalty flattened may sit on a saddle or a plateau.
-        start = self.start if self.is_flat else self.parameters
+        start = self.start if self.has_flat_output else self.parameters
         self.parameters = loss.solve(start, self.tol, _MAX_ITER, like).parameters
-        self.is_flat = self.loss.design.scores(self.parameters).std() < _FLAT
+        are_flat = self.loss.design.scores(self.parameters).std(axis=0) < _FLAT
+        self.is_flat, self.has_flat_output = are_flat.all(), are_flat.any()
         return self.test.validation_loss(self.test_design.scores(self.parameters))

@@ -80,10 +80,10 @@ class MLP(Network):
         self._widths()
         check_choice(self.batch_norm, "batch_norm", [True, False])
 
-    def _build(self, shape: tuple[int, ...]) -> Any:
+    def _build(self, shape: tuple[int, ...], n_outputs: int) -> Any:
         from .modules import perceptron
 
-        return perceptron(prod(shape), self._widths(), self.batch_norm)
+        return perceptron(prod(shape), self._widths(), self.batch_norm, n_outputs)
 
 
 class ResNet(Network):
@@ -155,17 +155,18 @@ class ResNet(Network):
             )
         return array
 
-    def _build(self, shape: tuple[int, ...]) -> Any:
+    def _build(self, shape: tuple[int, ...], n_outputs: int) -> Any:
         from .modules import residual_network
 
-        return residual_network(channels_first(shape), self.depth)
+        return residual_network(channels_first(shape), self.depth, n_outputs)
 
 
 class TorchModule(Network):
-    """Any torch module that gives one score for each item.
+    """Any torch module that scores items.
 
     The module receives a float32 tensor of shape (n_items, ...), laid out as the items
-    are, and returns shape (n_items,) or (n_items, 1). Needs the ``torch`` extra.
+    are. It returns shape (n_items,) or (n_items, 1) for two classes, and (n_items,
+    n_classes) for more. Needs the ``torch`` extra.
 
     Parameters
     ----------
@@ -241,7 +242,7 @@ class TorchModule(Network):
                 "Pass the class, or drop module_params."
             )
 
-    def _build(self, shape: tuple[int, ...]) -> Any:
+    def _build(self, shape: tuple[int, ...], n_outputs: int) -> Any:
         if self._is_instance():
             return deepcopy(self.module)
         return self.module(**deepcopy(self.module_params or {}))

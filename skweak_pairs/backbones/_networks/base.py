@@ -51,9 +51,11 @@ class Network(Settings, Backbone):
     # A built-in module takes images as (channels, height, width), however they came,
     # and ends in a linear layer.
     _is_built_in = True
+    # The shape of one item's scores. Models before format 6 do not record it.
+    _outputs: tuple[int, ...] = ()
 
     @abstractmethod
-    def _build(self, shape: tuple[int, ...]) -> Any:
+    def _build(self, shape: tuple[int, ...], n_outputs: int) -> Any:
         """Make a new module for items of this shape."""
 
     @property
@@ -121,16 +123,17 @@ class Network(Settings, Backbone):
         if start:
             build = partial(deepcopy, start.module_)
         self._preparation = start._preparation if start else self._measure(problem)
+        self._outputs = problem.outputs
         with explaining_memory(self.batch_size):
             loader = ItemLoader(items, device, reused=True, **self._preparation)
-            fitted = Trainer(self, build, loader).fit(problem)
+            fitted = Trainer(self, build, loader, is_new=not start).fit(problem)
         self.module_, self.history_, self.best_epoch_, self.validation_loss_ = fitted
         self.n_iter_ = len(self.history_)
         return self
 
     def _build_for(self, problem: Problem) -> Any:
         """Make a module. A built-in one starts at the odds of a rare class."""
-        module = self._build(problem.items.shape[1:])
+        module = self._build(problem.items.shape[1:], prod(problem.outputs))
         if self._is_built_in and abs(problem.base_score) > _LONG_ODDS:
             module[-1].bias.data.fill_(problem.base_score)
         return module
@@ -152,7 +155,7 @@ class Network(Settings, Backbone):
         heads = [
             m
             for m in watched.module_.modules()
-            if isinstance(m, nn.Linear) and m.out_features == 1
+            if isinstance(m, nn.Linear) and m.out_features == prod(self._outputs)
         ]
         if heads:
             heads[-1].register_forward_pre_hook(
@@ -174,4 +177,6 @@ class Network(Settings, Backbone):
                 module = deepcopy(module).to(device)
             loader = ItemLoader(items, device, reused=False, **self._preparation)
             everything = np.arange(items.shape[0])
-            return score_positions(module, loader, everything, self.batch_size)
+            return score_positions(
+                module, loader, everything, self.batch_size, self._outputs
+            )

@@ -54,7 +54,9 @@ class ShuffledBatches:
     def lay_out(self, scores: Tensor, parts: tuple[Rows, ...]) -> list[Tensor]:
         """Give each term's scores as its rows are, whose items came in turn."""
         pieces = scores.split([rows.index.numel() for rows in parts])
-        return [p.view(r.index.shape) for p, r in zip(pieces, parts, strict=True)]
+        return [
+            p.unflatten(0, r.index.shape) for p, r in zip(pieces, parts, strict=True)
+        ]
 
     def _shuffled(self, term: Term, edges: list[int]) -> Iterator[Rows]:
         rows = term.rows[np.resize(self._rng.permutation(len(term.rows)), edges[-1])]

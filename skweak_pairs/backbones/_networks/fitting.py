@@ -31,8 +31,11 @@ _WORTH_LONG_EPOCHS = 0.003
 class Trainer:
     """Trains modules that `build` makes, on the items of one loader."""
 
-    def __init__(self, settings: Settings, build: Callable, loader: ItemLoader) -> None:
+    def __init__(
+        self, settings: Settings, build: Callable, loader: ItemLoader, *, is_new: bool
+    ) -> None:
         self.settings, self.build, self.loader = settings, build, loader
+        self.is_new = is_new
 
     @torch.inference_mode(False)
     @torch.enable_grad()
@@ -54,13 +57,11 @@ class Trainer:
     def _train(
         self, problem: Problem, held_out: Problem | None, refit_epochs: int = 0
     ) -> tuple[nn.Module, Any, KeepBest | None]:
-        settings, loader, device = self.settings, self.loader, self.loader.device
+        settings, device = self.settings, self.loader.device
         with GENERATOR_LOCK, seeded(problem.seed, device):
             module = _trainable(self.build()).to(device, torch.float32)
             # Gives lazy layers their shapes, and finds a wrong output early.
-            score_positions(
-                module, loader, problem.rows.index[:2].ravel(), settings.batch_size
-            )
+            self._score(module, problem.rows.index[:2].ravel(), problem)
         batches = self._batches(problem)
 
         callbacks, best = clone(list(settings.callbacks or []), safe=False), None
@@ -86,6 +87,7 @@ class Trainer:
         plan = Plan(
             problem=problem,
             batches=batches,
+            first_steps=problem.hints.first_steps if self.is_new else None,
             forward=torch.compile(module, mode=mode) if settings.compile else module,
             bfloat16=uses_bfloat16(settings.precision, device),
             teacher=MovingAverage(module, teacher.decay) if teacher else None,
@@ -111,11 +113,13 @@ class Trainer:
 
     def _validate(self, module: nn.Module, held_out: Problem) -> float:
         used = np.flatnonzero(held_out.item_weights)
-        scores = np.zeros(held_out.items.shape[0])
-        scores[used] = score_positions(
-            module, self.loader, used, self.settings.batch_size
-        )
+        scores = np.zeros((held_out.items.shape[0], *held_out.outputs))
+        scores[used] = self._score(module, used, held_out)
         return held_out.validation_loss(scores) if np.isfinite(scores).all() else np.nan
+
+    def _score(self, module: nn.Module, positions: Any, problem: Problem) -> Floats:
+        size = self.settings.batch_size
+        return score_positions(module, self.loader, positions, size, problem.outputs)
 
 
 def _stopping_rule(patience: Patience, n_rows: int, batches: Batches) -> KeepBest:
@@ -144,10 +148,14 @@ def _trainable(module: Any) -> nn.Module:
 
 @torch.no_grad()
 def score_positions(
-    module: nn.Module, loader: ItemLoader, positions: Any, size: int
+    module: nn.Module,
+    loader: ItemLoader,
+    positions: Any,
+    size: int,
+    outputs: tuple[int, ...],
 ) -> Floats:
     """Score some items in float32, as many at a time as `size` pairs hold."""
     module.eval()
     batches = loader.positions(positions).split(2 * size)
-    pieces = [item_scores(module, loader[batch]) for batch in batches]
+    pieces = [item_scores(module, loader[batch], outputs) for batch in batches]
     return torch.cat(pieces).cpu().numpy().astype(np.float64)

@@ -33,8 +33,8 @@ class Dense(nn.Linear):
 class ScoreHead(nn.Linear):
     """The last layer, in float32: bfloat16 has too few digits for a score."""
 
-    def __init__(self, n_features: int) -> None:
-        super().__init__(n_features, 1)
+    def __init__(self, n_features: int, n_outputs: int = 1) -> None:
+        super().__init__(n_features, n_outputs)
 
     def forward(self, input: Tensor) -> Tensor:
         with torch.autocast(input.device.type, enabled=False):
@@ -65,7 +65,9 @@ def _convolution(n_in: int, n_out: int, size: int, stride: int) -> list[nn.Modul
     return [convolution, nn.BatchNorm2d(n_out)]
 
 
-def perceptron(n_features: int, widths: Sequence[int], batch_norm: bool) -> nn.Module:
+def perceptron(
+    n_features: int, widths: Sequence[int], batch_norm: bool, n_outputs: int = 1
+) -> nn.Module:
     """Build a multilayer perceptron."""
     layers: list[nn.Module] = [nn.Flatten()]
     for width in widths:
@@ -74,10 +76,12 @@ def perceptron(n_features: int, widths: Sequence[int], batch_norm: bool) -> nn.M
             layers.append(nn.BatchNorm1d(width))
         layers.append(nn.ReLU(inplace=True))
         n_features = width
-    return nn.Sequential(*layers, ScoreHead(n_features))
+    return nn.Sequential(*layers, ScoreHead(n_features, n_outputs))
 
 
-def residual_network(shape: tuple[int, ...], depth: int) -> nn.Module:
+def residual_network(
+    shape: tuple[int, ...], depth: int, n_outputs: int = 1
+) -> nn.Module:
     """Build a ResNet for images of shape (channels, height, width)."""
     if max(shape[1:]) <= _SMALL_IMAGE:
         layers = [*_convolution(shape[0], 64, 3, 1), nn.ReLU(inplace=True)]
@@ -91,7 +95,7 @@ def residual_network(shape: tuple[int, ...], depth: int) -> nn.Module:
             layers.append(ResidualBlock(n_in, 64 * 2**stage, stride))
             n_in = 64 * 2**stage
     network = nn.Sequential(
-        *layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), ScoreHead(n_in)
+        *layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), ScoreHead(n_in, n_outputs)
     )
     for layer in network.modules():
         if isinstance(layer, nn.Conv2d):

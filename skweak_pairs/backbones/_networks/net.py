@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import isfinite
+from math import isfinite, prod
 from typing import Any
 
 import numpy as np
@@ -19,18 +19,24 @@ from .._problem import Problem
 from .averaging import MovingAverage
 from .batches import Batch, ItemBatches, ShuffledBatches
 
+_FIRST_STEPS = 20
 
-def item_scores(module: Callable[[Tensor], Any], items: Tensor) -> Tensor:
-    """Run a module, giving float32 scores of shape (n_items,)."""
-    scores = module(items)
-    if getattr(scores, "shape", None) not in ((len(items),), (len(items), 1)):
+
+def item_scores(
+    module: Callable[[Tensor], Any], items: Tensor, outputs: tuple[int, ...]
+) -> Tensor:
+    """Run a module, giving float32 scores of shape (n_items, *outputs)."""
+    scores, width = module(items), prod(outputs)
+    shapes = dict.fromkeys([(len(items), *outputs), (len(items), width)])
+    if getattr(scores, "shape", None) not in list(shapes):
         given = tuple(scores.shape) if torch.is_tensor(scores) else type(scores)
+        each = "item and class" if outputs else "item"
         raise ValueError(
-            "The module must return one score for each item, a tensor of shape "
-            f"({len(items)},) or ({len(items)}, 1), but it returned {given}. End it "
-            "with nn.Linear(n_features, 1)."
+            f"The module must return one score for each {each}, a tensor of shape "
+            f"{' or '.join(map(str, shapes))}, but it returned {given}. End it with "
+            f"nn.Linear(n_features, {width})."
         )
-    return scores.reshape(-1).float()
+    return scores.reshape(-1, *outputs).float()
 
 
 @dataclass
@@ -39,6 +45,7 @@ class Plan:
 
     problem: Problem
     batches: ShuffledBatches | ItemBatches
+    first_steps: Any  # the objective to begin on, if it is not the problem's
     forward: Callable[[Tensor], Tensor]  # the module, perhaps compiled
     bfloat16: bool
     teacher: MovingAverage | None
@@ -52,6 +59,7 @@ class PairNet(NeuralNet):
 
     plan: Plan
     finished = False
+    n_steps = 0
 
     def get_default_callbacks(self) -> list[Any]:
         return [("epoch_timer", EpochTimer())]
@@ -108,11 +116,14 @@ class PairNet(NeuralNet):
             plan.average.swap()
 
     def _step(self, batch: Batch, parts: tuple[Rows, ...]) -> dict[str, Tensor]:
-        plan, terms = self.plan, self.plan.problem.terms
+        plan, problem = self.plan, self.plan.problem
+        self.n_steps += 1
+        if plan.first_steps and self.n_steps <= _FIRST_STEPS:
+            problem = problem.with_main(objective=plan.first_steps)
         self.optimizer_.zero_grad()
         scores = self._row_scores(plan.forward, batch, parts)
         losses, gradients = [], []
-        for term, rows, given in zip(terms, parts, scores, strict=True):
+        for term, rows, given in zip(problem.terms, parts, scores, strict=True):
             loss, gradient = term.objective(given.detach(), rows.y, rows.weights)
             losses.append(term.weight * loss)
             gradients.append(term.weight * gradient)
@@ -141,7 +152,7 @@ class PairNet(NeuralNet):
         """Score all the terms' items in one pass, which BatchNorm needs."""
         device = batch.items.device.type
         with torch.autocast(device, torch.bfloat16, enabled=self.plan.bfloat16):
-            scores = item_scores(module, batch.items)
+            scores = item_scores(module, batch.items, self.plan.problem.outputs)
         return self.plan.batches.lay_out(scores, parts)
 
     def _record(self, name: str, loss: float) -> None:

@@ -66,7 +66,7 @@ class BoostedTrees(Backbone):
     booster_ : lightgbm.Booster
         The trees.
     n_iter_ : int
-        Their number.
+        Their number. With more than two classes, each class has this many.
     feature_importances_ : ndarray of shape (n_features,)
         Each feature's share of the total gain.
     validation_loss_ : float or None
@@ -191,11 +191,11 @@ class BoostedTrees(Backbone):
             used = np.unique(
                 np.concatenate([t.rows.index for t in problem.terms], None)
             )
-            by_item = np.full(problem.items.shape[0], np.nan)
+            by_item = np.full((problem.items.shape[0], *problem.outputs), np.nan)
             by_item[used] = scores[: len(used)]
             _JUST_SCORED[self] = ref(problem.items), by_item
         self._base_score = problem.base_score
-        self.n_iter_ = self.booster_.num_trees()
+        self.n_iter_ = self.booster_.current_iteration()
         gains = self.booster_.feature_importance("gain")
         self.feature_importances_ = gains / (gains.sum() or 1)
         return self

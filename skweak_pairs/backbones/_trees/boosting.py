@@ -49,6 +49,8 @@ def boost(
     """
     problem, first_rate = problem.compact(), params["learning_rate"]
     params = params | _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
+    if problem.outputs:
+        params["num_class"] = problem.outputs[0]
     if params["extra_trees"]:
         problem = _with_spare_bins(problem, categorical)
     levels = Levels(problem.items, categorical, params)
@@ -57,7 +59,7 @@ def boost(
         held_out = data.create_valid(stopping.held_out.items, params=data.params)
         booster.add_valid(held_out, "held_out")
     derivatives = Derivatives(problem, categorical, start)
-    n_earlier, n_failed = booster.num_trees(), 0
+    n_earlier, n_failed = booster.current_iteration(), 0
 
     def objective(raw_scores: Floats, _: Any) -> tuple[Floats, Floats]:
         n_added = derivatives.n_trees

@@ -24,14 +24,17 @@ class Derivatives:
     def __init__(self, problem: Problem, categorical: list[int], start: Any) -> None:
         self.problem, self.n_trees = problem, 0
         weights = [term.item_weights(problem.items.shape[0]) for term in problem.terms]
-        self.shares = [by_item / by_item.mean() for by_item in weights]
-        self.teacher = np.full(len(weights[0]), problem.base_score)
+        self.teacher = np.full((len(weights[0]), *problem.outputs), problem.base_score)
+        shape = (-1, 1) if problem.outputs else (-1,)
+        self.shares = [(w / w.mean()).reshape(shape) for w in weights]
         # LightGBM's penalties would swamp the tiny derivatives of a rare class.
-        at_start = problem.hints.hessian(np.array([problem.base_score]))[0]
+        at_start = problem.hints.hessian(self.teacher[:1]).mean()
         self.scale = max(1, _LEAST_CURVATURE / at_start)
-        self.to_imitate = None
+        self.to_imitate = self.first_steps = None
         if start is not None:
             self.teacher += start.predict(problem.items, raw_score=True)
+        elif easier := problem.hints.first_steps:
+            self.first_steps = problem.with_main(objective=easier)
         # Equal scores give a saddle no slope, and the teacher's method no ranking.
         elif problem.hints.saddle_at_zero or problem.hints.mean_teacher:
             self.to_imitate = _additive_posteriors(problem, categorical)
@@ -42,6 +45,8 @@ class Derivatives:
         shares = self.shares[0]
         if self.to_imitate is not None and self.n_trees <= _STARTING_TREES:
             return shares * (expit(scores) - self.to_imitate), shares / 4
+        if self.first_steps and self.n_trees <= _STARTING_TREES:
+            problem = self.first_steps
         gradient = problem.evaluate(scores)[1]
         hessian: Any = sum(
             term.weight * term.objective.hints.hessian(scores) * by_item

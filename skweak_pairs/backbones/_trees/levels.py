@@ -40,11 +40,14 @@ class Levels:
         """Give the parameters for trees that are to fit these derivatives."""
         if not self.columns:
             return {}
-        residuals = gradient - hessian * (gradient.sum() / hessian.sum())
+        residuals = gradient - hessian * (gradient.sum(axis=0) / hessian.sum(axis=0))
+        residuals = np.atleast_2d(residuals.T)
         squares = residuals * residuals
-        powers = residuals, squares, squares * squares
+        outputs = list(zip(residuals, squares, squares * squares, strict=True))
         idle = [
-            c for c, column in self.columns.items() if not _matters(*column, powers)
+            position
+            for position, column in self.columns.items()
+            if not any(_matters(*column, powers) for powers in outputs)
         ]
         allowed = np.ones(self.n_features)
         if len(idle) == len(self.columns):

@@ -76,7 +76,7 @@ def test_resnets_lower_their_loss(depth):
 
 @pytest.mark.parametrize(("shape", "pooled"), [((28, 28), False), ((96, 80, 3), True)])
 def test_only_large_images_are_pooled_at_the_stem(shape, pooled):
-    network = ResNet()._build(shape).eval()
+    network = ResNet()._build(shape, 1).eval()
     assert any(isinstance(layer, torch.nn.MaxPool2d) for layer in network) == pooled
     assert network(torch.zeros(1, *channels_first(shape))).shape == (1, 1)
 

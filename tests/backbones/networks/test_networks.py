@@ -101,7 +101,7 @@ def test_a_refit_runs_the_best_number_of_epochs_on_every_pair(method, params, n_
 
 
 def test_wide_layers_train_like_plain_ones():
-    layer = small_backbone("mlp", hidden_layer_sizes=(300,))._build((300,))[1]
+    layer = small_backbone("mlp", hidden_layer_sizes=(300,))._build((300,), 1)[1]
     items = torch.randn(200, 300, generator=torch.Generator().manual_seed(0))
     layer.train()(items).square().sum().backward()
     expected = 2 * (items @ layer.weight.T).T @ items
