@@ -1,4 +1,4 @@
-"""Binary classifiers trained from pairwise comparisons alone."""
+"""Classifiers trained from pairwise comparisons alone."""
 
 from . import _utils
 from ._answers import orient
@@ -9,6 +9,7 @@ from .classifiers import (
     ConfidenceMatchingClassifier,
     CRCRClassifier,
     PcompClassifier,
+    SameClassClassifier,
     SconfClassifier,
     SDClassifier,
     SupervisedClassifier,
@@ -26,6 +27,7 @@ __all__ = [
     "Pairwise",
     "PcompClassifier",
     "SDClassifier",
+    "SameClassClassifier",
     "SconfClassifier",
     "SupervisedClassifier",
     "orient",

@@ -89,7 +89,7 @@ def estimate_accuracy(
     ------
     ValueError
         If the answers are winners and too few items recur, as the model's mistakes can
-        then not be told from the raters'.
+        then not be told from the raters'. Also for `SameClassClassifier`.
 
     Warns
     -----
@@ -109,6 +109,11 @@ def estimate_accuracy(
     """
     check_number(confidence_level, "confidence_level", 0, 1, closed="neither")
     classifier, kind = pair_classifier_in(estimator)
+    if not kind.has_two_classes:
+        raise ValueError(
+            f"The accuracy of a {type(classifier).__name__} cannot be read off its "
+            "answers. Compare models by its score on pairs, or label a few items."
+        )
     if isinstance(X, Pairs) and X.suggested is not None:
         random = random_rows(X)
         X, y = X[random], kind.read(X, y).y[random]

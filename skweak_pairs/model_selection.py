@@ -1,15 +1,17 @@
-"""Cross-validation for pairs."""
+"""Cross-validation for pairs, and choosing among its results."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
 from ._pairs import assign_folds, distinct_index, split_off
 from ._utils import Positions, Seed, check_count, check_fits_in_memory, make_rng
 
-__all__ = ["ItemDisjointKFold"]
+__all__ = ["ItemDisjointKFold", "fewest_classes"]
 
 
 class ItemDisjointKFold(BaseCrossValidator):
@@ -106,3 +108,61 @@ class ItemDisjointKFold(BaseCrossValidator):
         int
         """
         return self.n_splits
+
+
+def fewest_classes(cv_results: Mapping[str, Any]) -> int:
+    """Pick the fewest classes that score within one standard error of the best.
+
+    Pass it to a search over `n_classes` as ``refit=fewest_classes``. Spare classes stay
+    empty, so the score levels off at the true number, and its highest value often lies
+    beyond that by chance. The standard error is that of the best candidate's mean over
+    the splits.
+
+    Parameters
+    ----------
+    cv_results : dict of ndarrays of shape (n_candidates,)
+        The ``cv_results_`` of a search with one score, on a
+        :class:`~skweak_pairs.SameClassClassifier` or a Pipeline that ends in one.
+
+    Returns
+    -------
+    int
+        The position of the chosen candidate: the best of those with the fewest classes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from skweak_pairs import SameClassClassifier
+    >>> items, kinds = make_blobs(600, centers=[[0, 0], [5, 0], [0, 5]], random_state=0)
+    >>> X, same = items.reshape(300, 2, 2), kinds[::2] == kinds[1::2]
+    >>> grid = {"n_classes": [3, 4]}
+    >>> search = GridSearchCV(SameClassClassifier(), grid, cv=3, refit=fewest_classes)
+    >>> search.fit(X, same).best_params_  # doctest: +ELLIPSIS
+    {'n_classes': 3}
+    """
+    counts = np.array([_n_classes(params) for params in cv_results["params"]])
+    splits = [key for key in cv_results if re.fullmatch(r"split\d+_test_score", key)]
+    if not splits:
+        raise ValueError(
+            "fewest_classes chooses by one score. Give the search a single scoring, or "
+            "none for the log-likelihood of the answers."
+        )
+    scores = np.column_stack([cv_results[key] for key in splits])
+    means = np.nan_to_num(scores.mean(axis=1), nan=-np.inf)
+    # Only the last round of a halving search compares its candidates on equal terms.
+    rounds = np.asarray(cv_results.get("iter", np.zeros(len(counts))))
+    means[rounds < rounds.max()] = -np.inf
+    best = means.argmax()
+    error = scores[best].std() / np.sqrt(max(len(splits) - 1, 1))
+    return int(np.lexsort([-means, counts, means < means[best] - error])[0])
+
+
+def _n_classes(params: Mapping[str, Any]) -> int:
+    for name, value in params.items():
+        if name.rpartition("__")[2] == "n_classes":
+            return value
+    raise ValueError(
+        f"fewest_classes needs n_classes in every candidate, but one is {params}."
+    )

@@ -49,6 +49,8 @@ class AnswerKind(ABC):
     is_confidence = True
     # Whether the answers would change if the classes exchanged names.
     names_classes = True
+    # If not, `implied` and `accuracy` do not apply.
+    has_two_classes = True
 
     @abstractmethod
     def check(self, y: Floats) -> None:
@@ -91,6 +93,10 @@ class AnswerKind(ABC):
     def rare_priors(self, rows: Rows) -> tuple[float, ...]:
         """Give the priors worth trying if the answers suggest that a class is rare."""
         return ()
+
+    def random_similarities(self, rows: Rows) -> Rows | None:
+        """Give the rows with their similarities alone, if their mean means anything."""
+        return None
 
     def may_be_shares(self, rows: Rows) -> bool:
         """Whether these could be shares of votes, with 0.5 rather than 0 for a tie."""

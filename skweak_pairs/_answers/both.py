@@ -37,6 +37,9 @@ class Both(AnswerKind):
     def rare_priors(self, rows: Rows) -> tuple[float, ...]:
         return Difference().rare_priors(replace(rows, y=rows.y[:, 1]))
 
+    def random_similarities(self, rows: Rows) -> Rows | None:
+        return replace(rows, y=rows.y[:, 0])
+
     def sensitivity(self, scores: Floats) -> Floats:
         return Difference().sensitivity(scores)
 

@@ -4,14 +4,11 @@ from abc import ABC, abstractmethod
 from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
-from scipy.special import expit
-from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from .._pairs import Pairs, Rows, as_pairs, used_items
 from .._utils import Floats, final_input, final_step
 from .base import AnswerKind
-from .labels import check_labels, votes_against
 
 Estimator = TypeVar("Estimator")
 
@@ -25,16 +22,16 @@ class LearnsFromAnswers(ABC):
         """What `y` means."""
 
     @abstractmethod
-    def _flip(self) -> None:
-        """Exchange the names of the classes."""
+    def _orient(self, X: Any, y: ArrayLike) -> None:
+        """Name the classes after the labels of some single items."""
+
+    @abstractmethod
+    def _expected_answers(self, pairs: Pairs) -> Floats:
+        """Give what the fitted model expects the pairs' raters to say, on average."""
 
     def _judged_rows(self, pairs: Pairs, y: ArrayLike, weights: Any = None) -> Rows:
         """Read the answers that the fitted model is to be judged by."""
         return self._answer_kind.read(pairs, y, weights)
-
-    def _as_answered(self, confidences: Floats, pairs: Pairs) -> Floats:
-        """Give what the pairs' raters would say to these confidences, on average."""
-        return confidences
 
 
 def answer_kind(classifier: Any) -> AnswerKind | None:
@@ -57,7 +54,7 @@ def pair_classifier_in(estimator: Any) -> tuple[Any, AnswerKind]:
 
 
 def pair_scores(classifier: Any, pairs: Pairs) -> Floats:
-    """Score each item in use once, giving shape (n_pairs, 2)."""
+    """Score each item in use once, giving shape (n_pairs, 2, *outputs)."""
     items, index = used_items(pairs.items, pairs.index)
     return classifier.decision_function(items)[index]
 
@@ -76,24 +73,26 @@ def given_and_implied(estimator: Any, X: Any, y: ArrayLike) -> tuple[Floats, Flo
             "confidences to compare. Use its score, or estimate_accuracy."
         )
     pairs = as_pairs(final_input(estimator, X))
-    given = kind.read(pairs, y).y
-    implied = kind.implied(*expit(pair_scores(classifier, pairs)).T)
-    return given, classifier._as_answered(implied, pairs)
+    return kind.read(pairs, y).y, classifier._expected_answers(pairs)
 
 
 def orient(estimator: Estimator, X: Any, y: ArrayLike) -> Estimator:
-    """Exchange a model's classes if a few labelled items say they are the wrong way.
+    """Name a model's classes after a few labelled items.
 
-    Similarities cannot say which class is the positive one. About ten items settle it.
+    Similarities cannot say which class is which. For a binary classifier about ten
+    items settle it, and the classes are exchanged if they are the wrong way round. The
+    classes of :class:`SameClassClassifier` take the labels' own names, for which two or
+    three items of each are enough.
 
     Parameters
     ----------
     estimator : fitted pair classifier, or a Pipeline or search that ends in one
-        Changed in place, along with its `prior_`.
+        Changed in place, along with its `prior_` or its `classes_`.
     X : array-like, DataFrame or sparse matrix of shape (n_items, ...)
         Single items, as `estimator` takes them.
     y : array-like of shape (n_items,)
-        Their labels: 1 for positive, 0 or -1 for negative.
+        Their labels: 1 for positive, 0 or -1 for negative. `SameClassClassifier` takes
+        any numbers or texts, and skips blanks.
 
     Returns
     -------
@@ -113,9 +112,5 @@ def orient(estimator: Estimator, X: Any, y: ArrayLike) -> Estimator:
     array([1])
     """
     classifier, _ = pair_classifier_in(estimator)
-    labels = check_labels(y)
-    scores = classifier.decision_function(final_input(estimator, X))
-    check_consistent_length(scores, labels)
-    if votes_against(scores, labels):
-        classifier._flip()
+    classifier._orient(final_input(estimator, X), y)
     return estimator

@@ -11,19 +11,25 @@ from .._pairs import Pairs, Rows, count_items, quote, read_truths
 from .._utils import Floats
 
 
-def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """Give the two sorted classes, and 1 for each item of the second, else 0."""
+def encode_classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Give the sorted classes, at least two, and the position there of each item's."""
     assert_all_finite(y, input_name="y")
     check_classification_targets(y)
     classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(
+            f"y must hold two classes, but holds at most one class: {classes.tolist()}."
+        )
+    return classes, codes
+
+
+def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Give the two sorted classes, and 1 for each item of the second, else 0."""
+    classes, codes = encode_classes(y)
     if len(classes) > 2:
         raise ValueError(
             f"Only binary classification is supported. y holds {len(classes)} classes: "
             "choose the positive ones, as in np.isin(y, [0, 2, 4])."
-        )
-    if len(classes) < 2:
-        raise ValueError(
-            f"y must hold two classes, but holds at most one class: {classes.tolist()}."
         )
     return classes, codes
 

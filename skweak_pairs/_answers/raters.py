@@ -39,6 +39,14 @@ def with_raters(rows: Rows, pairs: Pairs) -> tuple[Rows, NDArray[Any] | None]:
     return replace(rows, columns=rows.columns | {RATER: codes}), names[counted]
 
 
+def evened_out(rows: Rows) -> Rows:
+    """Weight a first fit so that no busy rater can outvote the others."""
+    raters = rows.columns[RATER]
+    loads = np.bincount(raters, rows.weights)
+    shares = np.minimum(1, loads.mean() / loads)
+    return replace(rows, weights=rows.weights * shares[raters])
+
+
 def known_raters(table: dict[str, Any], raters: NDArray[Any]) -> Positions:
     """Give each rater's position in a fit's `raters_`, and -1 for one who is new."""
     known = {name: place for place, name in enumerate(table["rater"].tolist())}

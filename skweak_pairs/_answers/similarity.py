@@ -56,6 +56,9 @@ class Similarity(AnswerKind):
         share = float(1 - np.average(rows.y, weights=rows.weights)) / 2
         return (share,) if ROUNDING < share < RARE else ()
 
+    def random_similarities(self, rows: Rows) -> Rows | None:
+        return rows if self.sampling == "all" else None
+
     def _chance_of_being_kept(self, y: Floats) -> Any:
         if self.sampling == "all":
             return 1.0

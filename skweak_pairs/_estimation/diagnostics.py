@@ -1,11 +1,16 @@
 """Warnings about confidences and fits that are valid but probably not as meant."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
-from .._answers import RARE, AnswerKind, Rows, ordered_rightly
-from .._utils import Floats, warn
+from .._answers import RARE, AnswerKind, Rows, ordered_rightly, quote
+from .._utils import Floats, Mask, warn
 from ..exceptions import ConfidenceScaleWarning, WeakFitWarning
+from .prior import why_more_classes
 
+_EMPTY = 0.03
 _CLEARLY = 4  # standard errors
 _BEYOND_LUCK = 2.5
 _MANY_TIES = 0.25
@@ -22,6 +27,28 @@ def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> None:
             "estimated accuracy all assume calibrated confidences.",
             ConfidenceScaleWarning,
         )
+
+
+def check_two_classes_suffice(similarities: Rows) -> None:
+    """Warn if fewer pairs are "same" than two classes can give."""
+    if cause := why_more_classes(similarities):
+        warn(cause, WeakFitWarning)
+
+
+def check_classes_used(shares: Floats, classes: NDArray[Any]) -> None:
+    """Warn if next to no training item is predicted to be in some class."""
+    if len(empty := classes[is_empty(shares)]):
+        warn(
+            f"Class(es) {quote(empty.tolist())} of {len(classes)} are empty: the model "
+            "puts next to no training item there. The answers may tell fewer classes "
+            "apart: lower n_classes, or search for it with refit=fewest_classes.",
+            WeakFitWarning,
+        )
+
+
+def is_empty(shares: Floats) -> Mask:
+    """Mark the classes that hold a tiny part of an even share of the items."""
+    return shares < _EMPTY / len(shares)
 
 
 def warn_of_wild_values(columns: str, example: float) -> None:

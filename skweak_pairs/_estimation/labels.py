@@ -1,13 +1,17 @@
 """What a few labels say of a model that was fitted without them."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from scipy.stats import mannwhitneyu
 
-from .._answers import Rows
-from .._utils import Floats, warn
+from .._answers import Rows, quote
+from .._utils import Floats, Positions, warn
 from ..exceptions import LabelWarning
+from .diagnostics import is_empty
 
 # Three labels of each class, all in the wrong order, just reach this.
 _BY_LUCK = 0.051
@@ -56,6 +60,30 @@ def check_similarities(rows: Rows, labels: Rows, n_items: int) -> None:
             "The labels contradict the answers, which call items of one class less "
             "alike than the others. The scale may be reversed: y must be 1 for the "
             "same class. Pass 1 - y, or check the labels.",
+            LabelWarning,
+        )
+
+
+def check_names(
+    names: NDArray[Any], labels: Floats, predicted: Positions, shares: Floats
+) -> None:
+    """Warn of names that fit no class, and of classes that no label names."""
+    codes = np.arange(len(names))
+    is_named, is_met = (
+        np.isin(codes, c) for c in (labels, labels[labels == predicted])
+    )
+    if len(astray := names[is_named & ~is_met]):
+        warn(
+            f"The model puts every item labelled {quote(astray.tolist())} in another "
+            "class, so the names may be on the wrong classes. Check those labels, or "
+            "label a few more items.",
+            LabelWarning,
+        )
+    # One class without a label is known by elimination.
+    if len(unnamed := names[~is_named & ~is_empty(shares)]) > 1:
+        warn(
+            f"No label names the classes {quote(unnamed.tolist())}, so which of them "
+            "is which is left to chance. Label a few items of each class.",
             LabelWarning,
         )
 

@@ -13,6 +13,8 @@ _WIDE = 0.1
 POOR_R2 = 0.3
 _CLEARLY = 3  # standard errors
 _NEAR_BALANCE = 0.05
+# No item is paired with itself, so a small pool falls a little short of one half.
+_FEW_ITEMS_GAP = 0.03
 
 
 def given_prior(prior: object) -> float | None:
@@ -57,6 +59,19 @@ def check_settled(value: float, low: float, high: float, r2: float) -> None:
         )
 
 
+def why_more_classes(similarities: Rows) -> str | None:
+    """Point to more classes if clearly under half of the random pairs are "same"."""
+    y, weights = similarities.y, similarities.weights
+    mean = np.average(y, weights=weights)
+    if 0.5 - mean < max(_CLEARLY * _standard_error(y, weights), _FEW_ITEMS_GAP):
+        return None
+    return (
+        f"Only {mean:.0%} of the answers say 'same', and random pairs from two classes "
+        "give at least 50%. If there are more than two classes, use "
+        "SameClassClassifier with n_classes above 2. If not, check that 1 means 'same'."
+    )
+
+
 def share_from_similarities(
     rows: Rows, match: Callable[[], tuple], *, are_random: bool
 ) -> float:
@@ -72,6 +87,8 @@ def share_from_similarities(
             "Cannot identify the prior: every pair is said to share a class. Add "
             "pairs drawn at random, or pass prior."
         )
+    if are_random and (cause := why_more_classes(rows)):
+        raise ValueError(f"Cannot identify the prior. {cause}")
     if are_random and mean - 0.5 > _CLEARLY * _standard_error(rows.y, rows.weights):
         return float(1 + np.sqrt(2 * mean - 1)) / 2
     scores, weights, r2 = match()

@@ -33,7 +33,7 @@ from .items import (
     slices,
     used_items,
 )
-from .marks import is_labelled, read_truths
+from .marks import is_labelled, read_labels, read_truths
 from .pairs import Pairs
 from .pool import (
     is_taught,

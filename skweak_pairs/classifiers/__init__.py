@@ -8,6 +8,7 @@ from ._confdiff import ConfDiffClassifier
 from ._crcr import CRCRClassifier
 from ._matching import ConfidenceMatchingClassifier
 from ._pcomp import PcompClassifier
+from ._same_class import SameClassClassifier
 from ._sconf import SconfClassifier
 from ._sd import SDClassifier
 from ._supervised import SupervisedClassifier

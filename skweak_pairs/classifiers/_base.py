@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,18 +19,18 @@ from .._utils import Floats, Positions, Seed, check_count, make_rng
 from ..backbones import BoostedTrees
 from ..backbones._base import Backbone, Diverged
 from ..backbones._outliers import limit_wild_values
-from ..backbones._problem import Criterion, Term
+from ..backbones._problem import Term
 from ..backbones._shorthands import SHORTHANDS, make_backbone
 from ._fitting import Task
 
 # Raise this when what a fitted model stores changes, and migrate in `__setstate__`.
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 BackboneChoice = str | Backbone
 
 
 class BackboneClassifier(ClassifierMixin, BaseEstimator):
-    """A binary classifier whose score is ``scale * backbone's score + offset``.
+    """A classifier whose score is ``scale * backbone's score + offset``.
 
     `fit` works on a draft, so refused input leaves the estimator as it was. A training
     that is interrupted or diverges leaves it unfitted.
@@ -65,6 +65,8 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     classes_: NDArray[Any]
     _scale: float
     _offset: float
+    # The backbone's output for each class, if there are more than two.
+    _order: Positions | slice = slice(None)
 
     def _unfitted_copy(self) -> Self:
         draft = copy(self)
@@ -93,7 +95,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _problem(
-        self, items: Any, term: Term, criterion: Criterion, **known: Any
+        self, items: Any, term: Term, criterion: Any = None, **known: Any
     ) -> Task:
         if self.backbone_._standardises and items.ndim == 2:
             weights = term.item_weights(items.shape[0])
@@ -134,7 +136,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         return holds_pairs(X, len(self._item_shape))
 
     def decision_function(self, X: Any) -> Floats:
-        """Score single items: above zero is the positive class.
+        """Score single items. With two classes, above zero is the positive one.
 
         Parameters
         ----------
@@ -143,8 +145,9 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
 
         Returns
         -------
-        ndarray of shape (n_items,)
-            The log-odds of the positive class.
+        ndarray of shape (n_items,) or (n_items, n_classes)
+            The log-odds of the positive class, or for more than two classes their
+            logits, in the order of `classes_`.
         """
         if self._holds_pairs(X):
             raise ValueError(
@@ -162,13 +165,22 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
                 f"X has shape {items.shape}, but the model was fitted on items of "
                 f"shape {self._item_shape}. Pass an array of such items, even for one."
             )
-        scores = self._scale * self.backbone_._scores(items) + self._offset
+        scores = self._calibrated(self.backbone_._scores(items))
         if np.isnan(scores).any():
             raise ValueError(
-                f"The score of item {np.argmax(np.isnan(scores))} is NaN. Check that "
-                "its values are on the scale of the training items."
+                f"The score of item {np.argwhere(np.isnan(scores))[0, 0]} is NaN. "
+                "Check that its values are on the scale of the training items."
             )
         return scores
+
+    def _calibrated(self, scores: Floats) -> Floats:
+        return self._scale * scores[..., self._order] + self._offset
+
+    def _to_probabilities(self, scores: Floats) -> Floats:
+        if len(self.classes_) > 2:
+            return softmax(scores, axis=-1)
+        positive = expit(scores)
+        return np.stack([1 - positive, positive], axis=-1)
 
     def _stand_in(self, X: Any) -> Any:
         """Give features of single items in which the score is about linear."""
@@ -194,14 +206,13 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
 
         Returns
         -------
-        ndarray of shape (n_items, 2)
+        ndarray of shape (n_items, n_classes)
             In the order of `classes_`.
         """
-        positive = expit(self.decision_function(X))
-        return np.column_stack([1 - positive, positive])
+        return self._to_probabilities(self.decision_function(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give the likelier class of single items.
+        """Give the likeliest class of single items.
 
         Parameters
         ----------
@@ -212,18 +223,21 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (n_items,)
         """
-        likelier = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likelier]
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
 
     @property
     def coef_(self) -> Floats:
-        """Weights of the linear backbone, calibrated, of shape (1, n_features)."""
-        return self._from_backbone("coef_") * self._scale
+        """Weights of the linear backbone, calibrated, of shape (1, n_features).
+
+        With more than two classes, each has a row.
+        """
+        return self._from_backbone("coef_")[self._order] * self._scale
 
     @property
     def intercept_(self) -> Floats:
-        """Constant term of the linear backbone, calibrated, of shape (1,)."""
-        return self._from_backbone("intercept_") * self._scale + self._offset
+        """Constant term of the linear backbone, calibrated, for each row of `coef_`."""
+        return self._calibrated(self._from_backbone("intercept_"))
 
     @property
     def n_iter_(self) -> int:
@@ -232,7 +246,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def module_(self) -> Any:
-        """A network backbone's torch module, before calibration."""
+        """A network backbone's torch module, before calibration or naming."""
         return self._from_backbone("module_")
 
     @property

@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from .._answers import RATER, AnswerKind, Both, Difference, RaterFit, Rows, Similarity
+from .._answers import (
+    RATER,
+    AnswerKind,
+    Both,
+    Difference,
+    RaterFit,
+    Rows,
+    Similarity,
+    evened_out,
+)
 from .._estimation.common_scale import common_gain, tie_and_size
 from .._estimation.crowd import Crowd, fit_crowd
 from .._estimation.prior import POOR_R2
@@ -44,7 +53,7 @@ def learn_raters(
     The pilot is one linear model whatever the classifier, so the candidates of a search
     share their corrections. Only if that explains little does `backbone` have a turn.
     """
-    given, rows = matching.rows, _evened_out(matching.rows)
+    given, rows = matching.rows, evened_out(matching.rows)
     found: list[list[_Question]] = []
     if pilot := linear_pilot(backbone, kind, matching):
         questions, rows = _alternate(pilot, kind, given, rows)
@@ -55,14 +64,6 @@ def learn_raters(
     questions = max(found, key=lambda questions: questions[-1].r2)
     correction = _correction(questions, [_common_gain(q) for q in questions])
     return correction, _report(questions[-1], correction)
-
-
-def _evened_out(rows: Rows) -> Rows:
-    """Weight the first round so that no busy rater can outvote the others."""
-    raters = rows.columns[RATER]
-    loads = np.bincount(raters, rows.weights)
-    shares = np.minimum(1, loads.mean() / loads)
-    return replace(rows, weights=rows.weights * shares[raters])
 
 
 def _alternate(

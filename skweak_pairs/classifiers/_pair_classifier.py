@@ -7,7 +7,9 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit
 from sklearn.metrics import accuracy_score
+from sklearn.utils import check_consistent_length
 
 from .._answers import (
     RATER,
@@ -17,6 +19,7 @@ from .._answers import (
     labelled_rows,
     pair_scores,
     report_raters,
+    votes_against,
     with_raters,
 )
 from .._estimation.calibration import (
@@ -31,6 +34,7 @@ from .._estimation.diagnostics import (
     check_pcomp_sampling,
     check_scale,
     check_two_classes,
+    check_two_classes_suffice,
     warn_of_unlinked_groups,
 )
 from .._estimation.prior import check_settled, given_prior, prior_from_differences
@@ -214,6 +218,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         )
         labels = labels and replace(labels, index=labelled)
         rows, prior = replace(given, index=index), given_prior(self.prior)
+        if pool is None and (similarities := kind.random_similarities(given)):
+            check_two_classes_suffice(similarities)
         has_graded_raters = names is not None and kind.is_confidence
         if has_graded_raters:
             rows = standard_form(items, rows)
@@ -301,7 +307,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             self._answer_kind, rows
         )
 
-    def _as_answered(self, confidences: Floats, pairs: Pairs) -> Floats:
+    def _expected_answers(self, pairs: Pairs) -> Floats:
+        confidences = self._answer_kind.implied(*expit(pair_scores(self, pairs)).T)
         if self._rater_correction is None or pairs.raters is None:
             return confidences
         correction = RaterCorrection(**self._rater_correction)
@@ -316,7 +323,14 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     def _set_prior(self, prior: float, *bounds: float) -> None:
         self.prior_, self.prior_bounds_ = prior, bounds or (prior, prior)
 
+    def _orient(self, X: Any, y: ArrayLike) -> None:
+        labels, scores = check_labels(y), self.decision_function(X)
+        check_consistent_length(scores, labels)
+        if votes_against(scores, labels):
+            self._flip()
+
     def _flip(self) -> None:
+        """Exchange the names of the classes."""
         low, high = self.prior_bounds_
         self._scale, self._offset = -self._scale, -self._offset
         self._set_prior(1 - self.prior_, 1 - high, 1 - low)

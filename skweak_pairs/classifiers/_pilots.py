@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,11 @@ class Pilot:
         self.starts: list[Backbone | None] = [None, None]
 
     def scores(self, rows: Rows) -> Floats:
-        """Train on these answers, and give held-out scores of shape (n_pairs, 2)."""
-        scores, items = np.zeros(rows.index.shape), self.problem.items
+        """Train on these answers, and give held-out scores, laid out as the rows."""
+        scores, items = (
+            np.zeros(rows.index.shape + self.problem.outputs),
+            self.problem.items,
+        )
         if not all(map(len, self.halves)):
             return scores
         models = [self._fit(rows, half) for half in (0, 1)]
@@ -45,7 +49,8 @@ class Pilot:
             scores[held_out] = model._row_scores(items, rows[held_out])
         # A flat model may sit on a saddle, which is no place to go on from.
         self.starts = [m if scores.std() > _FLAT else None for m in models]
-        if not self.kind.names_classes:  # so each model has named them as it likes
+        # Without a common start, each model has named the classes as it likes.
+        if not (self.kind.names_classes or self.problem.hints.first_steps):
             probes = self.halves[0][:_N_PROBES]
             if np.vdot(models[0]._row_scores(items, rows[probes]), scores[probes]) < 0:
                 scores[self.halves[1]] *= -1
@@ -70,7 +75,8 @@ def linear_pilot(backbone: Backbone, kind: AnswerKind, matching: Task) -> Pilot 
         return None
     problem = for_linear_model(backbone, matching)
     n_features = problem.items.shape[1]
-    n_pairs = min(len(problem), max(_LINEAR_PAIRS, _PAIRS_PER_FEATURE * n_features))
+    per_output = max(_LINEAR_PAIRS, _PAIRS_PER_FEATURE * n_features)
+    n_pairs = min(len(problem), per_output * prod(matching.outputs))
     l2 = _PENALTY * matching.null_loss * min(4 * n_features / n_pairs, 1)
     tol = _TOLERANCE * (matching.null_loss / n_pairs) ** 0.5
     return Pilot(

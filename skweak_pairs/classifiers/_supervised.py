@@ -1,28 +1,29 @@
 """The same backbones on true labels."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logit
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import Tags, check_consistent_length, column_or_1d
 
-from .._answers import check_weights, encode_labels
+from .._answers import check_weights, encode_classes
 from .._pairs import Pairs, Rows, standard_form
 from .._utils import Floats, Seed
 from ..backbones._problem import Term
-from ..objectives import SupervisedRisk
+from ..objectives import ClassLoss, Objective, SupervisedRisk
 from ._base import BackboneChoice, BackboneClassifier
 
 
 class SupervisedClassifier(BackboneClassifier):
-    """An ordinary binary classifier on the same backbones: a teacher, or a baseline.
+    """An ordinary classifier on the same backbones: a teacher, or a baseline.
 
     Attributes
     ----------
-    classes_ : ndarray of shape (2,)
-        The two labels, sorted. The second is the positive class.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted. Of two, the second is the positive class.
 
     Examples
     --------
@@ -51,7 +52,7 @@ class SupervisedClassifier(BackboneClassifier):
         X : array-like, DataFrame or sparse matrix of shape (n_items, ...)
             Single items.
         y : array-like of shape (n_items,)
-            Their labels, of two classes.
+            Their labels, of two classes or more.
         sample_weight : array-like of shape (n_items,), optional
             The weight of each item.
 
@@ -70,15 +71,24 @@ class SupervisedClassifier(BackboneClassifier):
         items, _ = draft._accept_items(X, np.arange(len(given)))
         weights = check_weights(sample_weight, len(given))
         used = np.flatnonzero(weights)
-        draft.classes_, labels = encode_labels(given[used])
+        draft.classes_, labels = encode_classes(given[used])
         rows = standard_form(items, Rows(used[:, None], 1.0 * labels, weights[used]))
-        share = np.average(labels, weights=weights[used])
-        problem = draft._problem(items, Term(rows, SupervisedRisk()), _log_loss)
+        risk: Objective = ClassLoss(len(draft.classes_))
+        base_score = 0.0
+        if len(draft.classes_) == 2:
+            share = np.average(labels, weights=weights[used])
+            risk, base_score = SupervisedRisk(), float(logit(share))
+        problem = draft._problem(items, Term(rows, risk), partial(_log_loss, risk))
 
         with self._training():
-            draft.backbone_._fit(replace(problem, base_score=float(logit(share))))
+            draft.backbone_._fit(replace(problem, base_score=base_score))
         return self._take_state(draft)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = True
+        return tags
 
-def _log_loss(scores: Floats, rows: Rows) -> float:
-    return float(SupervisedRisk()(scores, rows.y, rows.weights)[0])
+
+def _log_loss(risk: Objective, scores: Floats, rows: Rows) -> float:
+    return float(risk(scores, rows.y, rows.weights)[0])

@@ -175,6 +175,11 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         )
         unoriented = _pass_on_prior(final_step(classifier), kind, share)
         classifier.fit(pairs, confidences)
+        if len(classifier.classes_) > 2:
+            raise ValueError(
+                "SimulatedSupervision simulates two classes, so set n_classes=2. For "
+                "more, draw pairs with sample_pairs and compare their items' labels."
+            )
         if unoriented:
             orient(classifier, X, labels)
 
@@ -309,8 +314,8 @@ def _pass_on_prior(method: Any, kind: AnswerKind, share: float) -> bool:
             "or draw at 0.5 with SimulatedSupervision(prior=0.5).",
             PriorWarning,
         )
-    if kind.names_classes:
-        return False
+    if kind.names_classes or not kind.has_two_classes:
+        return not kind.names_classes
     guessing = method.positive_class is None and method.prior in ("auto", 0.5)
     if kind.sampling != "all" and method.prior == "auto":
         method.set_params(prior=share)

@@ -1,0 +1,120 @@
+"""Training a backbone on "same" and "different" answers."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from .._answers import RATER, SameOrDifferent, chance_of_sharing, evened_out
+from .._estimation.prior import POOR_R2
+from .._estimation.rates import Rates, explained, fit_rates
+from .._pairs import Rows
+from .._utils import Floats, Positions
+from ..backbones import Linear
+from ..backbones._base import Backbone
+from ..backbones._problem import Term
+from ..objectives import ClassLoss, Objective, SameClassLoss
+from ._first_guess import guess_classes
+from ._fitting import Fit, Task, fit_backbone
+from ._pilots import Pilot, linear_pilot, own_pilot
+from ._reference import for_linear_model
+
+# How far scores may be stretched, as logarithms.
+_LOG_STRETCHES, _PILOT_LOG_STRETCHES = (0, 2), (0, 3)
+_LEAST_VARIANCE = 0.01
+# A label counts as this many answers, which say less and are less often right.
+_LABEL_WEIGHT = 5
+
+
+class ClassFit(NamedTuple):
+    """A fit, the factor that calibrates its scores, and the rates it was made under."""
+
+    fit: Fit
+    scale: float
+    rates: Rates
+
+
+def train_on_same(backbone: Backbone, given: Task, n_classes: int) -> ClassFit:
+    """Guess the classes, find the raters' rates, and fit from that guess."""
+    has_raters = RATER in given.rows.columns
+    rows = replace(evened_out(given.rows), columns={}) if has_raters else given.rows
+    guess = guess_classes(for_linear_model(backbone, given).items, rows, n_classes)
+    guessed = guess[rows.index]
+    rough = fit_rates(1.0 * np.equal(*guessed.T), rows)
+    first = _task(backbone, given.with_main(rows=rows), n_classes, rough, guessed)
+
+    found = []
+    if pilot := linear_pilot(backbone, SameOrDifferent(), first):
+        found.append(_rates_by(pilot, given.rows))
+    if not found or (found[0].r2 < POOR_R2 and not isinstance(backbone, Linear)):
+        own = own_pilot(backbone, SameOrDifferent(), first)
+        found.append(_rates_by(own, given.rows))
+    rates = max(found, key=lambda rates: rates.r2)
+    return _fit(backbone, _task(backbone, given, n_classes, rates, guessed), rates)
+
+
+def train_with_labels(
+    backbone: Backbone,
+    first: ClassFit,
+    guessed: Positions,
+    labels: Rows,
+    n_classes: int,
+) -> ClassFit:
+    """Fit again with labels, from the classes `guessed` for each pair's items."""
+    task = first.fit.task
+    y = np.column_stack([task.rows.y[:, :-2], guessed])
+    term = Term(labels, ClassLoss(n_classes), _LABEL_WEIGHT * len(labels) / len(task))
+    task = replace(task, terms=[*task.terms, term])
+    return _fit(backbone, task.with_main(rows=replace(task.rows, y=y)), first.rates)
+
+
+def _task(
+    backbone: Backbone, given: Task, n_classes: int, rates: Rates, guessed: Positions
+) -> Task:
+    rows, by_row = given.rows, rates.of(given.rows)
+    share = np.average(rows.y, weights=rows.weights)
+    gap = np.average(np.diff(by_row)[:, 0] ** 2, weights=rows.weights)
+    information = gap / max(share * (1 - share), _LEAST_VARIANCE) / n_classes**2
+    loss = SameClassLoss(n_classes, information)
+    y = np.column_stack([rows.y, by_row, guessed])
+    criterion = partial(_loss_left, loss, isinstance(backbone, Linear))
+    terms = [Term(Rows(rows.index, y, rows.weights), loss)]
+    return replace(given, terms=terms, criterion=criterion)
+
+
+def _rates_by(pilot: Pilot, given: Rows) -> Rates:
+    scores = pilot.scores(pilot.problem.rows)
+    log_stretch = minimize_scalar(
+        lambda log: -explained(chance_of_sharing(np.exp(log) * scores), given),
+        bounds=_PILOT_LOG_STRETCHES,
+        options={"xatol": 0.1},
+    ).x
+    return fit_rates(chance_of_sharing(np.exp(log_stretch) * scores), given)
+
+
+def _fit(backbone: Backbone, task: Task, rates: Rates) -> ClassFit:
+    fit, scale = fit_backbone(backbone, task), 1.0
+    if isinstance(backbone, Linear):
+        scale = _best_stretch(task.terms[0].objective, fit.scores, fit.rows)
+    return ClassFit(fit, scale, rates)
+
+
+def _loss(loss: Objective, scores: Floats, rows: Rows) -> float:
+    return float(loss.value(loss.sums(scores, rows.y, rows.weights)))
+
+
+def _best_stretch(loss: Objective, scores: Floats, rows: Rows) -> float:
+    best = minimize_scalar(
+        lambda log: _loss(loss, np.exp(log) * scores, rows),
+        bounds=_LOG_STRETCHES,
+        options={"xatol": 0.1},
+    )
+    return float(np.exp(best.x))
+
+
+def _loss_left(loss: Objective, stretches: bool, scores: Floats, rows: Rows) -> float:
+    """Give the share of a constant score's loss that is left."""
+    stretch = _best_stretch(loss, scores, rows) if stretches else 1.0
+    return _loss(loss, stretch * scores, rows) / _loss(loss, 0 * scores, rows)

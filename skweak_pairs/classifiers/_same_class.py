@@ -1,0 +1,245 @@
+"""The classifier of any number of classes, from "same" and "different" answers."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
+
+from .._answers import (
+    LearnsFromAnswers,
+    SameOrDifferent,
+    chance_of_sharing,
+    class_positions,
+    known_raters,
+    match_classes,
+    pair_scores,
+    read_names,
+    report_raters,
+    with_raters,
+)
+from .._estimation.diagnostics import (
+    check_classes_used,
+    check_learnt,
+    check_two_classes_suffice,
+)
+from .._estimation.labels import check_names, check_similarities
+from .._pairs import Pairs, Rows, as_pairs, read_labels, standard_form
+from .._utils import Floats, Positions, Seed, check_count
+from ..backbones._problem import Term
+from ..objectives import SameClassLoss
+from ._base import BackboneChoice, BackboneClassifier
+from ._class_training import ClassFit, train_on_same, train_with_labels
+
+
+class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
+    """Learn any number of classes from answers to "are these two the same kind?".
+
+    `y` is 1 for "same" and 0 for "different", or the share of the votes for "same".
+
+    Two items share a class with chance ``sum(p * p')`` over their class probabilities
+    (Hsu et al., 2019). A rater says "same" at one rate if they do, and at another if
+    they do not (Gomes et al., 2011). The fit finds those rates, and maximises the
+    likelihood of the answers. The classes are numbered from the largest, until labels
+    in the pairs or :func:`orient` name them.
+
+    Parameters
+    ----------
+    n_classes : int, default=2
+        The number of classes. Spare ones tend to stay empty, which gives a warning. To
+        search for it, see :func:`~skweak_pairs.model_selection.fewest_classes`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        0 to ``n_classes - 1``, or the labels' own names, sorted.
+    class_shares_ : ndarray of shape (n_classes,)
+        The share of the training items that is predicted to be in each class.
+    same_rightly_ : float
+        How often a typical rater says "same" about two items of one class.
+    same_wrongly_ : float
+        How often they say it about items of different classes.
+    raters_ : dict of ndarrays of shape (n_raters,)
+        Only if the pairs had raters; ``pandas.DataFrame`` takes it. ``rater`` and
+        ``n_answers`` say who, and how often. ``same_rightly`` and ``same_wrongly`` are
+        their own rates. ``gain`` is the gap between those over a typical rater's: 0
+        for one who guesses and negative for one who answers backwards, with a 95%
+        interval from ``gain_low`` to ``gain_high``. ``bias`` leans towards "same".
+        ``weight`` is what one of their answers counts for.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_blobs
+    >>> from skweak_pairs import Pairs, SameClassClassifier, orient
+    >>> centres = [[0, 0], [9, 0], [0, 9]]
+    >>> items, kinds = make_blobs(300, centers=centres, random_state=0)
+    >>> index = np.random.default_rng(0).integers(300, size=(500, 2))
+    >>> same = kinds[index[:, 0]] == kinds[index[:, 1]]
+    >>> model = SameClassClassifier(n_classes=3).fit(Pairs(items, index), same)
+    >>> orient(model, centres, ["oak", "ash", "elm"]).predict([[8, 1]]).tolist()
+    ['ash']
+    """
+
+    _answer_kind = SameOrDifferent()
+
+    def __init__(
+        self,
+        n_classes: int = 2,
+        *,
+        backbone: BackboneChoice = "auto",
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_classes = n_classes
+        self.backbone = backbone
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on pairs and the answer about each.
+
+        Parameters
+        ----------
+        X : Pairs or array-like of shape (n_pairs, 2, ...)
+            The pairs. `Pairs` may also carry raters, and a few labels, as numbers or
+            texts, which name the classes and are learnt from too.
+        y : array-like of shape (n_pairs,)
+            1 for "same", 0 for "different", or the share of the votes for "same".
+        sample_weight : array-like of shape (n_pairs,), optional
+            A weight of 2 counts as judging the pair twice. For shares, pass the number
+            of votes.
+
+        Returns
+        -------
+        self
+        """
+        draft, pairs = self._unfitted_copy(), as_pairs(X)
+        n_classes = check_count(self.n_classes, "n_classes", 2)
+        given, raters = with_raters(self._judged_rows(pairs, y, sample_weight), pairs)
+        draft.classes_ = np.arange(n_classes)
+        labels, names = read_names(
+            np.empty(0) if pairs.labels is None else pairs.labels, draft.classes_
+        )
+        items, index, labelled = draft._accept_items(
+            pairs.items, pairs.index, labels.index
+        )
+        rows = standard_form(items, replace(given, index=index))
+        labels = replace(labels, index=labelled)
+        if n_classes == 2:
+            check_two_classes_suffice(given)
+        term = Term(rows, SameClassLoss(n_classes))
+        task = draft._problem(items, term, labels=labels)
+
+        with self._training():
+            found = train_on_same(draft.backbone_, task, n_classes)
+            if labels:
+                labels = standard_form(task.items, labels)
+                check_similarities(rows, labels, items.shape[0])
+                found = draft._learn_labels(found, labels)
+            draft._adopt(found)
+        if labels:
+            draft._name(labels, names, draft._probabilities_in(found, labels)[:, 0])
+        check_learnt(found.rates.r2, len(rows))
+        check_classes_used(draft.class_shares_, draft.classes_)
+        if raters is not None and found.rates.raters:
+            draft.raters_ = report_raters(raters, given, found.rates.raters) | {
+                "same_rightly": found.rates.rightly[:-1],
+                "same_wrongly": found.rates.wrongly[:-1],
+            }
+        return self._take_state(draft)
+
+    def _adopt(self, found: ClassFit) -> None:
+        """Take a fit for this model's, with its classes numbered from the largest."""
+        self.backbone_, self._scale = found.fit.backbone, found.scale
+        self._order = slice(None)
+        self.same_rightly_ = float(found.rates.rightly[-1])
+        self.same_wrongly_ = float(found.rates.wrongly[-1])
+        used = np.flatnonzero(found.fit.task.item_weights)
+        sample = Rows(used[:, None], used, used).sample(20_000)
+        classes = self._probabilities_in(found, sample).argmax(axis=-1).ravel()
+        counts = np.bincount(classes, minlength=len(self.classes_))
+        self.class_shares_ = counts / counts.sum()
+        self._reorder(np.argsort(-counts, kind="stable"))
+
+    def _probabilities_in(self, found: ClassFit, rows: Rows) -> Floats:
+        scores = self.backbone_._row_scores(found.fit.task.items, rows)
+        return self._to_probabilities(self._calibrated(scores))
+
+    def _learn_labels(self, first: ClassFit, labels: Rows) -> ClassFit:
+        """Match the labels to classes found without them, and fit again from those."""
+        unfitted, task = self.backbone_, first.fit.task
+        self._adopt(first)
+        labelled = self._probabilities_in(first, labels)[:, 0]
+        self._reorder(match_classes(labelled, labels.y))
+        guessed = self._probabilities_in(first, task.rows).argmax(axis=-1)
+        return train_with_labels(unfitted, first, guessed, labels, len(self.classes_))
+
+    def _orient(self, X: Any, y: ArrayLike) -> None:
+        labels, names = read_names(read_labels(y, X), self.classes_)
+        if not labels:
+            raise ValueError("orient needs some labels, but y holds only blanks.")
+        self._name(labels, names, self.predict_proba(X)[labels.index[:, 0]])
+
+    def _name(self, labels: Rows, names: NDArray[Any], probabilities: Floats) -> None:
+        order = match_classes(probabilities, labels.y)
+        predicted = probabilities[:, order].argmax(axis=1)
+        check_names(names, labels.y, predicted, self.class_shares_[order])
+        self._reorder(order)
+        self.classes_ = names
+
+    def _reorder(self, order: Positions) -> None:
+        """Put the class now at ``order[k]`` in place k."""
+        self.class_shares_ = self.class_shares_[order]
+        if len(order) > 2:
+            self._order = np.arange(len(order))[self._order][order]
+        elif order[0]:
+            self._scale = -self._scale
+
+    def _expected_answers(self, pairs: Pairs) -> Floats:
+        wrongly, rightly = np.array([self.same_wrongly_, self.same_rightly_])
+        if pairs.raters is not None and hasattr(self, "raters_"):
+            places = known_raters(self.raters_, pairs.raters)
+            wrongly = np.append(self.raters_["same_wrongly"], wrongly)[places]
+            rightly = np.append(self.raters_["same_rightly"], rightly)[places]
+        shared = chance_of_sharing(pair_scores(self, pairs))
+        return wrongly + (rightly - wrongly) * shared
+
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Give the mean log-likelihood of answers, or the accuracy on labelled items.
+
+        The log-likelihood is in nats, below 0, and higher for a better model. A coin
+        scores -0.69. It takes each rater's rates from the fit, and a typical rater's
+        for anyone new. The accuracy means something only once the classes are named.
+
+        Parameters
+        ----------
+        X : Pairs, array of shape (n_pairs, 2, ...) or items of shape (n_items, ...)
+            Pairs, ideally sharing no item with those trained on, or single items.
+        y : array-like of shape (n_pairs,) or (n_items,)
+            Answers for pairs; labels, as in `classes_`, for single items.
+        sample_weight : array-like of shape (n_pairs,) or (n_items,), optional
+            The weight of each.
+
+        Returns
+        -------
+        float
+        """
+        if not self._holds_pairs(X):
+            codes = class_positions(read_labels(y, X), self.classes_)
+            predicted = self.predict_proba(X).argmax(axis=1)
+            return accuracy_score(codes, predicted, sample_weight=sample_weight)
+        pairs = as_pairs(X)
+        rows = self._judged_rows(pairs, y, sample_weight)
+        chance = self._expected_answers(pairs)
+        each = rows.y * np.log(chance) + (1 - rows.y) * np.log1p(-chance)
+        return float(np.average(each, weights=rows.weights))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = True
+        return tags
