@@ -139,7 +139,7 @@ def fewest_classes(cv_results: Mapping[str, Any]) -> int:
     >>> X, same = items.reshape(300, 2, 2), kinds[::2] == kinds[1::2]
     >>> grid = {"n_classes": [3, 4]}
     >>> search = GridSearchCV(SameClassClassifier(), grid, cv=3, refit=fewest_classes)
-    >>> search.fit(X, same).best_params_  # doctest: +ELLIPSIS
+    >>> search.fit(X, same).best_params_
     {'n_classes': 3}
     """
     counts = np.array([_n_classes(params) for params in cv_results["params"]])

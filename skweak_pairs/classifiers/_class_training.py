@@ -7,7 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from .._answers import RATER, SameOrDifferent, chance_of_sharing, evened_out
+from .._answers import (
+    RATER,
+    SameOrDifferent,
+    chance_of_sharing,
+    evened_out,
+    match_classes,
+)
 from .._estimation.prior import POOR_R2
 from .._estimation.rates import Rates, explained, fit_rates
 from .._pairs import Rows
@@ -16,7 +22,7 @@ from ..backbones import Linear
 from ..backbones._base import Backbone
 from ..backbones._problem import Term
 from ..objectives import ClassLoss, Objective, SameClassLoss
-from ._first_guess import guess_classes
+from ._first_guess import explained_by, guess_classes, refill_classes
 from ._fitting import Fit, Task, fit_backbone
 from ._pilots import Pilot, linear_pilot, own_pilot
 from ._reference import for_linear_model
@@ -26,6 +32,7 @@ _LOG_STRETCHES, _PILOT_LOG_STRETCHES = (0, 2), (0, 3)
 _LEAST_VARIANCE = 0.01
 # A label counts as this many answers, which say less and are less often right.
 _LABEL_WEIGHT = 5
+_MOST_RESTARTS = 3
 
 
 class ClassFit(NamedTuple):
@@ -34,36 +41,43 @@ class ClassFit(NamedTuple):
     fit: Fit
     scale: float
     rates: Rates
+    # The likeliest class of each item that the fit used, and 0 for the others.
+    classes: Positions
 
 
 def train_on_same(backbone: Backbone, given: Task, n_classes: int) -> ClassFit:
-    """Guess the classes, find the raters' rates, and fit from that guess."""
+    """Fit from a guess at the classes, and start again if that lost some."""
     has_raters = RATER in given.rows.columns
     rows = replace(evened_out(given.rows), columns={}) if has_raters else given.rows
-    guess = guess_classes(for_linear_model(backbone, given).items, rows, n_classes)
-    guessed = guess[rows.index]
-    rough = fit_rates(1.0 * np.equal(*guessed.T), rows)
-    first = _task(backbone, given.with_main(rows=rows), n_classes, rough, guessed)
+    matrix = for_linear_model(backbone, given).items
 
-    found = []
-    if pilot := linear_pilot(backbone, SameOrDifferent(), first):
-        found.append(_rates_by(pilot, given.rows))
-    if not found or (found[0].r2 < POOR_R2 and not isinstance(backbone, Linear)):
-        own = own_pilot(backbone, SameOrDifferent(), first)
-        found.append(_rates_by(own, given.rows))
-    rates = max(found, key=lambda rates: rates.r2)
-    return _fit(backbone, _task(backbone, given, n_classes, rates, guessed), rates)
+    def fit_from(guess: Positions) -> ClassFit:
+        guessed = guess[rows.index]
+        rough = fit_rates(1.0 * np.equal(*guessed.T), rows)
+        first = _task(backbone, given.with_main(rows=rows), n_classes, rough, guessed)
+        rates = _find_rates(backbone, first, given.rows)
+        return _fit(backbone, _task(backbone, given, n_classes, rates, guessed), rates)
+
+    best = fit_from(guess_classes(matrix, rows, n_classes))
+    for _ in range(_MOST_RESTARTS):
+        guess = refill_classes(matrix, rows, best.classes, n_classes)
+        if guess is None:
+            break
+        found = fit_from(guess)
+        if explained_by(found.classes, rows) <= explained_by(best.classes, rows):
+            break
+        best = found
+    return best
 
 
 def train_with_labels(
-    backbone: Backbone,
-    first: ClassFit,
-    guessed: Positions,
-    labels: Rows,
-    n_classes: int,
+    backbone: Backbone, first: ClassFit, labels: Rows, n_classes: int
 ) -> ClassFit:
-    """Fit again with labels, from the classes `guessed` for each pair's items."""
+    """Match the labels to the classes found without them, and fit again from those."""
     task = first.fit.task
+    scores = first.scale * first.fit.backbone._row_scores(task.items, labels)[:, 0]
+    order = match_classes(ClassLoss(n_classes).probabilities(scores), labels.y)
+    guessed = np.argsort(order)[first.classes[task.rows.index]]
     y = np.column_stack([task.rows.y[:, :-2], guessed])
     term = Term(labels, ClassLoss(n_classes), _LABEL_WEIGHT * len(labels) / len(task))
     task = replace(task, terms=[*task.terms, term])
@@ -84,6 +98,17 @@ def _task(
     return replace(given, terms=terms, criterion=criterion)
 
 
+def _find_rates(backbone: Backbone, first: Task, given: Rows) -> Rates:
+    """Take the rates from a linear pilot, or the backbone's own if that is poor."""
+    found = []
+    if pilot := linear_pilot(backbone, SameOrDifferent(), first):
+        found.append(_rates_by(pilot, given))
+    if not found or (found[0].r2 < POOR_R2 and not isinstance(backbone, Linear)):
+        own = own_pilot(backbone, SameOrDifferent(), first)
+        found.append(_rates_by(own, given))
+    return max(found, key=lambda rates: rates.r2)
+
+
 def _rates_by(pilot: Pilot, given: Rows) -> Rates:
     scores = pilot.scores(pilot.problem.rows)
     log_stretch = minimize_scalar(
@@ -98,7 +123,11 @@ def _fit(backbone: Backbone, task: Task, rates: Rates) -> ClassFit:
     fit, scale = fit_backbone(backbone, task), 1.0
     if isinstance(backbone, Linear):
         scale = _best_stretch(task.terms[0].objective, fit.scores, fit.rows)
-    return ClassFit(fit, scale, rates)
+    used = np.flatnonzero(task.item_weights)
+    scores = fit.backbone._row_scores(task.items, Rows(used[:, None], None, None))[:, 0]
+    classes = np.zeros(len(task.item_weights), dtype=np.intp)
+    classes[used] = scores.argmax(axis=1) if task.outputs else scores > 0
+    return ClassFit(fit, scale, rates, classes)
 
 
 def _loss(loss: Objective, scores: Floats, rows: Rows) -> float:

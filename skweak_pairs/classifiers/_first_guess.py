@@ -14,6 +14,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import randomized_svd
 
+from .._estimation.diagnostics import is_empty
 from .._estimation.rates import explained
 from .._pairs import Rows, slices, sort_keys
 from .._utils import Floats, Positions
@@ -26,6 +27,8 @@ _SOME_PAIRS, _FEW_PAIRS, _SOME_VALUES = 2500, 100, 2**24
 _FIRM_RIDGE, _RIDGE_PER_FEATURE = 10, 20
 _CLUSTERS_PER_CLASS, _LEAST_CLUSTERS = 4, 20
 _PRIOR_ANSWERS = 10
+# A class is mixed if its rate of "same" is below this share of the purest class's.
+_MIXED = 0.8
 
 
 def guess_classes(matrix: Any, rows: Rows, n_classes: int) -> Positions:
@@ -48,10 +51,40 @@ def guess_classes(matrix: Any, rows: Rows, n_classes: int) -> Positions:
     for points, n_clusters in ways:
         clusters = _cluster(points, some, n_clusters)
         guesses.append(_merge(clusters, rows, n_classes))
-        r2 = explained(1.0 * np.equal(*guesses[-1][rows.index.T]), rows)
+        r2 = explained_by(guesses[-1], rows)
         # Each cluster was free to join the class that suited these very answers.
         merits.append(-len(rows) / 2 * log1p(-0.99 * r2) - n_clusters * log(n_classes))
     return guesses[np.argmax(merits)]
+
+
+def refill_classes(
+    matrix: Any, rows: Rows, classes: Positions, n_classes: int
+) -> Positions | None:
+    """Give each empty class half of one whose items are often said to differ.
+
+    None stands for no change: the empty classes, if any, are just spare.
+    """
+    first, second = classes[rows.index.T]
+    empty = np.flatnonzero(is_empty(np.bincount(first, None, n_classes) / len(rows)))
+    weights = (first == second) * rows.weights / rows.weights.mean()
+    asked, same = (
+        np.bincount(first, w, n_classes) for w in (weights, weights * rows.y)
+    )
+    # The few added answers give a small class the benefit of the doubt.
+    lacking = _MIXED * np.max(same / (asked + 2)) * (asked + 2) - (same + 2)
+    mixed = [c for c in np.argsort(-lacking, kind="stable") if lacking[c] > 0]
+    if not (mixed and len(empty)):
+        return None
+    guess = classes.copy()
+    for old, new in zip(mixed, empty, strict=False):
+        halves = guess_classes(matrix, rows[(first == old) & (second == old)], 2)
+        guess[(classes == old) & (halves == 1)] = new
+    return guess
+
+
+def explained_by(classes: Positions, rows: Rows) -> float:
+    """Give the share of the answers' variation that the items' classes explain."""
+    return explained(1.0 * np.equal(*classes[rows.index.T]), rows)
 
 
 def _some_items(matrix: Any, rows: Rows) -> Positions:

@@ -138,10 +138,11 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
             if labels:
                 labels = standard_form(task.items, labels)
                 check_similarities(rows, labels, items.shape[0])
-                found = draft._learn_labels(found, labels)
-            draft._adopt(found)
+                found = train_with_labels(draft.backbone_, found, labels, n_classes)
+        draft._adopt(found)
         if labels:
-            draft._name(labels, names, draft._probabilities_in(found, labels)[:, 0])
+            scores = draft.backbone_._row_scores(task.items, labels)[:, 0]
+            draft._name(labels, names, draft._calibrated(scores))
         check_learnt(found.rates.r2, len(rows))
         check_classes_used(draft.class_shares_, draft.classes_)
         if raters is not None and found.rates.raters:
@@ -157,33 +158,19 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
         self._order = slice(None)
         self.same_rightly_ = float(found.rates.rightly[-1])
         self.same_wrongly_ = float(found.rates.wrongly[-1])
-        used = np.flatnonzero(found.fit.task.item_weights)
-        sample = Rows(used[:, None], used, used).sample(20_000)
-        classes = self._probabilities_in(found, sample).argmax(axis=-1).ravel()
+        classes = found.classes[found.fit.task.item_weights > 0]
         counts = np.bincount(classes, minlength=len(self.classes_))
         self.class_shares_ = counts / counts.sum()
         self._reorder(np.argsort(-counts, kind="stable"))
-
-    def _probabilities_in(self, found: ClassFit, rows: Rows) -> Floats:
-        scores = self.backbone_._row_scores(found.fit.task.items, rows)
-        return self._to_probabilities(self._calibrated(scores))
-
-    def _learn_labels(self, first: ClassFit, labels: Rows) -> ClassFit:
-        """Match the labels to classes found without them, and fit again from those."""
-        unfitted, task = self.backbone_, first.fit.task
-        self._adopt(first)
-        labelled = self._probabilities_in(first, labels)[:, 0]
-        self._reorder(match_classes(labelled, labels.y))
-        guessed = self._probabilities_in(first, task.rows).argmax(axis=-1)
-        return train_with_labels(unfitted, first, guessed, labels, len(self.classes_))
 
     def _orient(self, X: Any, y: ArrayLike) -> None:
         labels, names = read_names(read_labels(y, X), self.classes_)
         if not labels:
             raise ValueError("orient needs some labels, but y holds only blanks.")
-        self._name(labels, names, self.predict_proba(X)[labels.index[:, 0]])
+        self._name(labels, names, self.decision_function(X)[labels.index[:, 0]])
 
-    def _name(self, labels: Rows, names: NDArray[Any], probabilities: Floats) -> None:
+    def _name(self, labels: Rows, names: NDArray[Any], scores: Floats) -> None:
+        probabilities = self._to_probabilities(scores)
         order = match_classes(probabilities, labels.y)
         predicted = probabilities[:, order].argmax(axis=1)
         check_names(names, labels.y, predicted, self.class_shares_[order])

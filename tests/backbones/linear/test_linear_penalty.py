@@ -6,7 +6,6 @@ from synthetic import PRIOR, draw
 
 from skweak_pairs._pairs import Rows
 from skweak_pairs.backbones import Linear
-from skweak_pairs.backbones._linear.penalty import _vertex
 from skweak_pairs.backbones._linear import penalty
 from skweak_pairs.backbones._problem import Problem, Term
 from skweak_pairs.objectives import (
@@ -36,5 +35,5 @@ def test_only_crcr_looks_for_a_second_dip(objective, hump, expected, monkeypatch
 
 
 def test_losses_that_differ_only_by_rounding_still_give_a_penalty():
-    assert _vertex([4.0, 1.0, 2.0], 1) == 0.25
-    assert _vertex([1 + 2**-52, 1.0, 1.0], 1) == 0.5
+    assert penalty._vertex([4.0, 1.0, 2.0], 1) == 0.25
+    assert penalty._vertex([1 + 2**-52, 1.0, 1.0], 1) == 0.5
