@@ -87,8 +87,6 @@ def share_from_similarities(
             "Cannot identify the prior: every pair is said to share a class. Add "
             "pairs drawn at random, or pass prior."
         )
-    if are_random and (cause := why_more_classes(rows)):
-        raise ValueError(f"Cannot identify the prior. {cause}")
     if are_random and mean - 0.5 > _CLEARLY * _standard_error(rows.y, rows.weights):
         return float(1 + np.sqrt(2 * mean - 1)) / 2
     scores, weights, r2 = match()
@@ -98,6 +96,8 @@ def share_from_similarities(
     if not are_random:
         cause = "a model of these pairs finds no clear majority"
     if r2 < POOR_R2 or imbalance < max(_CLEARLY * error, _NEAR_BALANCE):
+        if are_random and (too_few := why_more_classes(rows)):
+            raise ValueError(f"Cannot identify the prior. {too_few}")
         raise ValueError(
             f"Cannot identify the prior: {cause}, so the classes are too balanced for "
             "this risk. Use ConfidenceMatchingClassifier(signal='similarity'), or pass "
