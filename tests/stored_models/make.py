@@ -25,7 +25,7 @@ NETWORK = {"max_epochs": 5, "batch_size": 64, "learning_rate": 0.02, "device": "
 LIBRARIES = ["skweak_pairs", "scikit-learn", "numpy", "torch", "skorch", "lightgbm"]
 
 
-def narrow_resnet(backbone, shape):
+def narrow_resnet(backbone, *shapes):
     """Build a ResNet of the real layers, but of a few kilobytes instead of 45 MB."""
     from torch import nn
 

@@ -98,6 +98,23 @@ def on_labels(model, needs=()):
     )
 
 
+def on_same(backbone="auto", needs=(), n_classes=3):
+    kinds = ITEMS[:60, :n_classes].argmax(axis=1)
+    same = np.equal(*kinds[_LINKS.T]) != (_WHO == 3)
+    labels = [f"={kind}" if i < 12 else "" for i, kind in enumerate(kinds)]
+    pairs = sp.Pairs(ITEMS[:60], _LINKS, raters=JUDGED.raters, labels=labels)
+
+    def make():
+        model = sp.SameClassClassifier(n_classes, backbone=backbone, random_state=0)
+        return sp.orient(model.fit(pairs, same), ITEMS[:60], np.char.mod("%d", -kinds))
+
+    def ask(fitted):
+        answers = [fitted.predict_proba(ITEMS[:8]), fitted.predict(ITEMS[:8])]
+        return [*answers, fitted.score(JUDGED, same), fitted.raters_["same_rightly"]]
+
+    return Case(make, ask, needs)
+
+
 def teacher(signal, items):
     return Case(
         lambda: signal.fit(items, LABELS),
@@ -233,5 +250,13 @@ CASES = {
             fitted.predict_proba(ITEMS[:8]),
             item_scores(fitted, JUDGED, WINNERS).score,
         ],
+    ),
+    "same_class": on_same(),
+    "same_class_of_two": on_same(n_classes=2),
+    "same_class_trees": on_same(TREES, ("lightgbm",)),
+    "same_class_mlp": on_same(NETWORK, TORCH),
+    "supervised_of_three": Case(
+        lambda: sp.SupervisedClassifier().fit(ITEMS, ITEMS[:, :3].argmax(axis=1)),
+        lambda fitted: [fitted.predict_proba(ITEMS[:8]), fitted.coef_],
     ),
 }
