@@ -14,6 +14,7 @@ from skweak_pairs import (
     ConfidenceMatchingClassifier,
     CRCRClassifier,
     PcompClassifier,
+    SameClassClassifier,
     SconfClassifier,
     SDClassifier,
 )
@@ -33,7 +34,9 @@ METHODS = {
     "match_difference": ConfidenceMatchingClassifier,
     "match_similarity": partial(ConfidenceMatchingClassifier, signal="similarity"),
     "match_both": partial(ConfidenceMatchingClassifier, signal="both"),
+    "same_class": SameClassClassifier,
 }
+SIMILARITIES = ["sconf", "sd", "match_similarity", "same_class"]
 BACKBONES = ["linear", "mlp", "trees"]
 
 
@@ -80,7 +83,7 @@ class Sample:
             return self.X, 1.0 * (self.labels[:, 0] == self.labels[:, 1])
         if method == "match_both":
             return self.X, np.column_stack([self.s, self.c])
-        return self.X, self.s if method in ("sconf", "match_similarity") else self.c
+        return self.X, self.s if method in SIMILARITIES else self.c
 
 
 def draw(n_pairs=400, prior=PRIOR, seed=0, sharpness=8.0):
@@ -132,9 +135,15 @@ def small_backbone(name, **params):
     return Linear(**{"l2": 1e-4} | params)
 
 
+def default_model(method, prior, **params):
+    """Give a model that knows the prior, if it takes one."""
+    known = {} if method == "same_class" else {"prior": prior}
+    return METHODS[method](**known | params)
+
+
 def make_model(method="match_difference", backbone="linear", **params):
     """Give a quick, seeded model that knows the prior."""
     if isinstance(backbone, str):
         backbone = small_backbone(backbone)
     defaults = {"prior": PRIOR, "backbone": backbone, "random_state": 0}
-    return METHODS[method](**defaults | params)
+    return default_model(method, **defaults | params)

@@ -29,6 +29,9 @@ DATA, HELD_OUT = draw(), draw(500, seed=1)
 POSITIVE, NEGATIVE = [4.0, -3.0, 0.0], [-4.0, 3.0, 0.0]
 
 
+BY_LIKELIHOOD = ("bradley_terry", "same_class")
+
+
 def fitted(method="match_difference", **params):
     return make_model(method, **params).fit(*DATA.given_to(method))
 
@@ -42,7 +45,7 @@ def true_accuracy(model):
 @pytest.mark.filterwarnings("ignore::skweak_pairs.exceptions.WeakFitWarning")
 @pytest.mark.parametrize(
     ("method", "sampling"),
-    [(method, None) for method in METHODS if method != "bradley_terry"]
+    [(method, None) for method in METHODS if method not in BY_LIKELIHOOD]
     + [("sconf", "similar"), ("sconf", "dissimilar")],
 )
 def test_the_score_of_a_whole_population_is_the_accuracy(method, sampling):

@@ -53,7 +53,8 @@ def test_every_method_refuses_the_common_mistakes(method):
     refused(method, X, spoilt(y, np.inf), "infinity")
     refused(method, X, None, "one confidence for each pair")
     refused(method, X[:0], y[:0], "no pairs")
-    refused(method, X, y, "For 70%, pass 0.7", prior=70)
+    if method != "same_class":
+        refused(method, X, y, "For 70%, pass 0.7", prior=70)
 
 
 @pytest.mark.parametrize(

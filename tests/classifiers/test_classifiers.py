@@ -10,6 +10,7 @@ from synthetic import (
     NEW_ITEMS,
     PRIOR,
     agreement,
+    default_model,
     draw,
     make_model,
     posterior,
@@ -30,7 +31,8 @@ def test_every_method_learns_on_every_backbone(method, backbone):
     model = make_model(method, backbone).fit(*DATA.given_to(method))
     assert agreement(model) > 0.85
     assert_array_equal(model.classes_, [0, 1])
-    assert (model.prior_, model.n_features_in_) == (PRIOR, 3)
+    assert model.n_features_in_ == 3
+    assert method == "same_class" or model.prior_ == PRIOR
 
     far_and_near = np.vstack([NEW_ITEMS, 1e6 * NEW_ITEMS])
     probabilities = model.predict_proba(far_and_near)
@@ -44,9 +46,10 @@ def test_every_method_learns_on_every_backbone(method, backbone):
 @pytest.mark.parametrize("method", METHODS)
 def test_defaults_learn_at_an_unbalanced_prior(method):
     prior = 0.8
-    model = METHODS[method](prior=prior).fit(*draw(1000, prior).given_to(method))
+    model = default_model(method, prior).fit(*draw(1000, prior).given_to(method))
     assert isinstance(model.backbone_, Linear)
-    assert agreement(model, prior) > 0.9
+    # With no prior to go by, the largest class is the first.
+    assert abs(agreement(model, prior) - (method == "same_class")) > 0.9
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)

@@ -19,6 +19,7 @@ from synthetic import (
     BACKBONES,
     METHODS,
     NEW_ITEMS,
+    SIMILARITIES,
     agreement,
     draw,
     make_model,
@@ -157,7 +158,7 @@ class OnLabels(ClassifierMixin, BaseEstimator):
         a, b = labels[index].T
         if self.method.startswith("pcomp"):
             index, target = index[b >= a], np.ones(np.sum(b >= a))
-        elif self.method in ("sconf", "sd", "match_similarity"):
+        elif self.method in SIMILARITIES:
             target = 1.0 * (a == b)
         else:
             target = np.c_[a == b, b - a] if self.method == "match_both" else b - a
@@ -172,7 +173,7 @@ class OnLabels(ClassifierMixin, BaseEstimator):
         self.model_ = model.fit(
             Pairs(items, index), target, weights[index].prod(axis=1)
         )
-        if self.method in ("sconf", "sd", "match_similarity"):
+        if self.method in SIMILARITIES:
             skweak_pairs.orient(model, items, labels)
         self.classes_, self.n_features_in_ = classes, model.n_features_in_
         return self
@@ -190,7 +191,9 @@ class OnLabels(ClassifierMixin, BaseEstimator):
         return self.classes_[self.model_.predict(X)]
 
     def __sklearn_tags__(self):
-        return METHODS[self.method]().__sklearn_tags__()
+        tags = METHODS[self.method]().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
 
 
 def failed_checks(estimator):

@@ -17,6 +17,7 @@ from synthetic import (
     METHODS,
     NEW_ITEMS,
     PRIOR,
+    SIMILARITIES,
     agreement,
     draw,
     make_model,
@@ -32,7 +33,6 @@ from skweak_pairs import (
 from skweak_pairs.exceptions import LabelWarning, PriorWarning
 from skweak_pairs.model_selection import ItemDisjointKFold
 
-SIMILARITIES = ["match_similarity", "sconf", "sd"]
 quiet = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -117,11 +117,12 @@ def test_labels_name_the_classes_of_similarities(method, backbone, reverse):
     model = make_model(method, backbone, prior="auto")
     fit_without((LabelWarning, PriorWarning)[method != "sd"], model, pairs, y)
     assert abs(agreement(model) - reverse) > 0.85
-    assert (model.prior_ > 0.5) == reverse
+    share = model.class_shares_[1] if method == "same_class" else model.prior_
+    assert (share > 0.5) == reverse
 
 
 @quiet
-@pytest.mark.parametrize("method", SIMILARITIES)
+@pytest.mark.parametrize("method", [m for m in SIMILARITIES if m != "same_class"])
 def test_labels_overrule_a_prior_that_names_the_other_class(method):
     with pytest.warns(LabelWarning, match="labels were followed"):
         model = make_model(method, prior=1 - PRIOR).fit(*labelled(method))

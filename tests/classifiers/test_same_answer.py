@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
-from synthetic import BACKBONES, METHODS, draw, make_model
+from synthetic import BACKBONES, METHODS, SIMILARITIES, draw, make_model
 
 from skweak_pairs import Pairs
 from skweak_pairs.backbones import Linear
@@ -117,7 +117,7 @@ def test_confidences_in_any_container(library):
 
 def swapped(method, X, y, where):
     X = np.where(where[:, None, None], X[:, ::-1], X)
-    if method in ("sconf", "sd", "match_similarity"):
+    if method in SIMILARITIES:
         return X, y
     signs = np.where(where, -1, 1)
     return X, y * (np.c_[np.ones(len(y)), signs] if y.ndim == 2 else signs)

@@ -18,6 +18,7 @@ from skweak_pairs import (
     Pairs,
     Pairwise,
     PcompClassifier,
+    SameClassClassifier,
     SconfClassifier,
     SDClassifier,
 )
@@ -205,3 +206,11 @@ def test_parts_that_do_not_fit_are_explained(model, message):
     with pytest.raises((TypeError, ValueError), match=message):
         model.fit(X, Y)
     assert not hasattr(model, "classes_")
+
+
+@pytest.mark.filterwarnings("ignore::skweak_pairs.exceptions.WeakFitWarning")
+def test_same_class_is_named_by_the_labels_and_held_to_two_classes():
+    for labels in Y, 1 - Y:
+        assert simulate(SameClassClassifier(), S).fit(X, labels).score(X, labels) > 0.9
+    with pytest.raises(ValueError, match="n_classes=2"):
+        simulate(SameClassClassifier(3), S).fit(X, Y)

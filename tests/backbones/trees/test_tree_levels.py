@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit
-from synthetic import METHODS, Sample
+from synthetic import METHODS, Sample, default_model
 
 from skweak_pairs import Pairs, SupervisedClassifier
 
@@ -26,7 +26,7 @@ def fit(frame, scores, method="match_difference", index=None, noise=0.0):
         index = np.arange(len(p)).reshape(-1, 2)
     rated = p + noise * rng.normal(size=len(p))
     index, y = Sample(index, rated[index], labels[index]).given_to(method)
-    model = METHODS[method](backbone="trees", prior=p.mean(), random_state=0)
+    model = default_model(method, p.mean(), backbone="trees", random_state=0)
     return model.fit(Pairs(frame, index), y)
 
 

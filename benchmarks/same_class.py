@@ -1,0 +1,192 @@
+"""SameClassClassifier, beside true labels and what a user would write without it.
+
+Run as ``python -m benchmarks.same_class FOLDER [PART ...]``. The part "metric" needs
+metric-learn, whose release 0.7 needs a scikit-learn older than 1.8.
+"""
+
+import argparse
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.model_selection import GridSearchCV
+
+from benchmarks import class_tasks
+from benchmarks.class_tasks import ClassTask
+from benchmarks.report import print_environment, print_figure
+from benchmarks.speed.timing import cpu_seconds
+from skweak_pairs import (
+    ConfidenceMatchingClassifier,
+    Pairs,
+    SameClassClassifier,
+    SupervisedClassifier,
+)
+from skweak_pairs.exceptions import RaterWarning, WeakFitWarning
+from skweak_pairs.model_selection import ItemDisjointKFold, fewest_classes
+
+DIGITS = {"optdigits": "linear", "pendigits": "mlp", "mnist": "mlp"}
+# The classes that count as positive.
+TWO_CLASSES = dict.fromkeys(["spambase", "magic", "phoneme"], (1,)) | dict.fromkeys(
+    ["optdigits", "pendigits", "usps"], (0, 2, 4, 6, 8)
+)
+Method = Callable[[ClassTask, int], np.ndarray]
+
+
+def from_answers(task: ClassTask, seed: int, backbone: str = "auto") -> np.ndarray:
+    model = SameClassClassifier(task.n_classes, backbone=backbone, random_state=seed)
+    return model.fit(task.pairs, task.y).predict(task.X_test)
+
+
+def from_labels(task: ClassTask, seed: int, backbone: str = "auto") -> np.ndarray:
+    model = SupervisedClassifier(backbone=backbone, random_state=seed)
+    return model.fit(*task.labelled).predict(task.X_test)
+
+
+def by_matching(task: ClassTask, seed: int) -> np.ndarray:
+    """Give matching the true prior, which SameClassClassifier has no use for."""
+    model = ConfidenceMatchingClassifier(signal="similarity", prior=task.classes.mean())
+    return model.fit(task.pairs, task.y).predict(task.X_test)
+
+
+def by_k_means(task: ClassTask, seed: int, embed: Callable = np.asarray) -> np.ndarray:
+    model = KMeans(task.n_classes, n_init=10, random_state=seed)
+    X, X_test = (embed(X.reshape(len(X), -1)) for X in (task.labelled[0], task.X_test))
+    return model.fit(X).predict(X_test)
+
+
+def by_metric(task: ClassTask, seed: int, learner: Callable) -> np.ndarray:
+    """Learn a distance on at most 50 principal components, and cluster under it."""
+    items = task.pairs.items.reshape(len(task.pairs.items), -1).astype(float)
+    pca = PCA(min(50, items.shape[1]), random_state=seed)
+    components = pca.fit(items[np.unique(task.pairs.index)]).transform(items)
+    metric = learner().fit(components[task.pairs.index], 2 * task.y.astype(int) - 1)
+    return by_k_means(task, seed, lambda X: metric.transform(pca.transform(X)))
+
+
+def accuracy(method: Method, tasks: list[ClassTask]) -> float:
+    return np.mean([t.accuracy(method(t, seed)) for seed, t in enumerate(tasks)])
+
+
+def dog_tasks(folder: str, seeds: range) -> dict[str, list[ClassTask]]:
+    return {
+        name: [class_tasks.dogs(folder, seed, clusters=clusters) for seed in seeds]
+        for name, clusters in {"Dogs": False, "Dogs with clusters": True}.items()
+    }
+
+
+def digit_tasks(folder: str, name: str, seeds: range) -> list[ClassTask]:
+    return [class_tasks.from_file(folder, name, seed, 20_000) for seed in seeds]
+
+
+def print_dogs(folder: str, seeds: range) -> None:
+    all_tasks = dog_tasks(folder, seeds).items()
+    for (name, tasks), least in zip(all_tasks, (0.86, 0.84), strict=True):
+        print_figure(f"{name}: answers", accuracy(from_answers, tasks), least)
+        unnamed = [t._replace(pairs=Pairs(t.pairs.items, t.pairs.index)) for t in tasks]
+        print_figure(f"{name}: without raters", accuracy(from_answers, unnamed))
+        for backbone in ("trees", "mlp"):
+            method = partial(from_answers, backbone=backbone)
+            print_figure(f"{name}: answers, {backbone}", accuracy(method, tasks))
+        print_figure(f"{name}: true labels", accuracy(from_labels, tasks))
+        print_figure(f"{name}: k-means", accuracy(by_k_means, tasks))
+
+
+def print_digits(folder: str, seeds: range) -> None:
+    for name, main_backbone in DIGITS.items():
+        tasks = digit_tasks(folder, name, seeds)
+        print_figure(f"{name}: k-means", accuracy(by_k_means, tasks))
+        for backbone in (main_backbone, "trees"):
+            labels = accuracy(partial(from_labels, backbone=backbone), tasks)
+            answers = accuracy(partial(from_answers, backbone=backbone), tasks)
+            least = labels - 0.03 if backbone == main_backbone else None
+            print_figure(f"{name}, {backbone}: true labels", labels)
+            print_figure(f"{name}, {backbone}: answers", answers, least)
+
+
+def print_metric_learning(folder: str, seeds: range) -> None:
+    from metric_learn import ITML, MMC
+
+    digits = {name: digit_tasks(folder, name, seeds) for name in DIGITS}
+    for name, tasks in (dog_tasks(folder, seeds) | digits).items():
+        # ITML visits each pair in Python, so its 1,000 rounds would take hours.
+        for what, learner in {"ITML": partial(ITML, max_iter=30), "MMC": MMC}.items():
+            found = accuracy(partial(by_metric, learner=learner), tasks)
+            print_figure(f"{name}: {what}, then k-means", found)
+
+
+def print_two_classes(folder: str, seeds: range) -> None:
+    warnings.filterwarnings("ignore", "Values such as|Little was learnt")
+    for name, positive in TWO_CLASSES.items():
+        with np.load(f"{folder}/{name}.npz") as file:
+            X, classes = file["X"], 1 * np.isin(file["y"], positive)
+        X = X.reshape(len(X), -1)
+        for wrong in (0, 0.15):
+            tasks = [class_tasks.answered(X, classes, s, 3000, wrong) for s in seeds]
+            what, matching = f"{name}, {wrong:.0%} wrong", accuracy(by_matching, tasks)
+            answers = accuracy(from_answers, tasks)
+            print_figure(f"{what}: matching", matching)
+            print_figure(f"{what}: SameClassClassifier", answers, matching - 0.01)
+
+
+def search(task: ClassTask, cv: object) -> tuple[int, int]:
+    """Give the number of classes by the rule, and by the best score."""
+    grid = {"n_classes": range(2, 9)}
+    found = GridSearchCV(SameClassClassifier(), grid, cv=cv, refit=fewest_classes)
+    with warnings.catch_warnings(action="ignore", category=WeakFitWarning):
+        means = found.fit(task.pairs, task.y).cv_results_["mean_test_score"]
+    return found.best_params_["n_classes"], grid["n_classes"][means.argmax()]
+
+
+def print_searches(folder: str, seeds: range) -> None:
+    for cv in (5, ItemDisjointKFold(5)):
+        for n_classes in range(3, 7):
+            chosen = [search(class_tasks.blobs(n_classes, s), cv) for s in range(10)]
+            by_rule, by_best = np.sum(np.equal(chosen, n_classes), axis=0)
+            what = f"{n_classes} classes, cv={cv}, of 10 seeds"
+            print_figure(f"{what}: the rule", by_rule, 8)
+            print_figure(f"{what}: the best score", by_best)
+        print("Dogs:", [search(class_tasks.dogs(folder, s), cv)[0] for s in seeds])
+
+
+def print_speed(folder: str, seeds: range) -> None:
+    def times(task: ClassTask) -> list[float]:
+        calls = {
+            "ours": partial(SameClassClassifier(3).fit, task.pairs, task.y),
+            "theirs": partial(LogisticRegressionCV().fit, *task.labelled),
+        }
+        with warnings.catch_warnings(action="ignore"):
+            return list(cpu_seconds(calls, 5).values())
+
+    ours, theirs = np.mean([times(class_tasks.dogs(folder, s)) for s in seeds], axis=0)
+    print_figure("Dogs, CPU seconds", ours)
+    print_figure("  over LogisticRegressionCV's on the labels", ours / theirs, high=5)
+
+
+PARTS = {
+    "speed": print_speed,
+    "dogs": print_dogs,
+    "two": print_two_classes,
+    "search": print_searches,
+    "digits": print_digits,
+    "metric": print_metric_learning,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="holds dogs.npz and the labelled sets")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}")
+    parser.add_argument("--splits", type=int, default=5)
+    arguments = parser.parse_args()
+    print_environment()
+    warnings.simplefilter("ignore", RaterWarning)
+    for part in arguments.parts or PARTS:
+        PARTS[part](arguments.folder, range(arguments.splits))
+
+
+if __name__ == "__main__":
+    main()
