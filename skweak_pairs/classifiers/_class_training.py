@@ -58,15 +58,14 @@ def train_on_same(backbone: Backbone, given: Task, n_classes: int) -> ClassFit:
         rates = _find_rates(backbone, first, given.rows)
         return _fit(backbone, _task(backbone, given, n_classes, rates, guessed), rates)
 
-    best = fit_from(guess_classes(matrix, rows, n_classes))
+    best = latest = fit_from(guess_classes(matrix, rows, n_classes))
     for _ in range(_MOST_RESTARTS):
-        guess = refill_classes(matrix, rows, best.classes, n_classes)
+        guess = refill_classes(matrix, rows, latest.classes, n_classes)
         if guess is None:
             break
-        found = fit_from(guess)
-        if explained_by(found.classes, rows) <= explained_by(best.classes, rows):
-            break
-        best = found
+        # With many classes, the way to a better fit can lead through a worse one.
+        latest = fit_from(guess)
+        best = max(best, latest, key=lambda found: explained_by(found.classes, rows))
     return best
 
 

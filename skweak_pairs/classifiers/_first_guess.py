@@ -14,7 +14,6 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import randomized_svd
 
-from .._estimation.diagnostics import is_empty
 from .._estimation.rates import explained
 from .._pairs import Rows, slices, sort_keys
 from .._utils import Floats, Positions
@@ -29,6 +28,8 @@ _CLUSTERS_PER_CLASS, _LEAST_CLUSTERS = 4, 20
 _PRIOR_ANSWERS = 10
 # A class is mixed if its rate of "same" is below this share of the purest class's.
 _MIXED = 0.8
+# A lost class often keeps a few stray items: up to this part of an even share.
+_STRAYS = 0.35
 
 
 def guess_classes(matrix: Any, rows: Rows, n_classes: int) -> Positions:
@@ -60,20 +61,22 @@ def guess_classes(matrix: Any, rows: Rows, n_classes: int) -> Positions:
 def refill_classes(
     matrix: Any, rows: Rows, classes: Positions, n_classes: int
 ) -> Positions | None:
-    """Give each empty class half of one whose items are often said to differ.
+    """Give each nearly empty class half of one whose items are often said to differ.
 
-    None stands for no change: the empty classes, if any, are just spare.
+    None stands for no change: the small classes, if any, are just rare or spare.
     """
     first, second = classes[rows.index.T]
-    empty = np.flatnonzero(is_empty(np.bincount(first, None, n_classes) / len(rows)))
+    sizes = np.bincount(first, None, n_classes) * n_classes / len(rows)
+    empty = [c for c in np.argsort(sizes, kind="stable") if sizes[c] < _STRAYS]
     weights = (first == second) * rows.weights / rows.weights.mean()
     asked, same = (
         np.bincount(first, w, n_classes) for w in (weights, weights * rows.y)
     )
     # The few added answers give a small class the benefit of the doubt.
     lacking = _MIXED * np.max(same / (asked + 2)) * (asked + 2) - (same + 2)
+    lacking[empty] = 0
     mixed = [c for c in np.argsort(-lacking, kind="stable") if lacking[c] > 0]
-    if not (mixed and len(empty)):
+    if not (mixed and empty):
         return None
     guess = classes.copy()
     for old, new in zip(mixed, empty, strict=False):

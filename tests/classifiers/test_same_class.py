@@ -5,15 +5,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.metrics import log_loss, r2_score
+from sklearn.metrics import adjusted_rand_score, log_loss, r2_score
 from synthetic import BACKBONES, METHODS, QUICK_NETWORK, need_torch, small_backbone
 from synthetic_classes import kinds
 
 from benchmarks import class_tasks
 from skweak_pairs import Pairs, SameClassClassifier, SupervisedClassifier
+from skweak_pairs._pairs import Rows
 from skweak_pairs.active import suggest_pairs
 from skweak_pairs.backbones import TorchModule
 from skweak_pairs.classifiers import _class_training
+from skweak_pairs.classifiers._first_guess import guess_classes
 from skweak_pairs.exceptions import RaterWarning, WeakFitWarning
 from skweak_pairs.metrics import confidence_r2, estimate_accuracy
 
@@ -50,20 +52,21 @@ def test_the_coefficients_give_the_logits(model):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_none_of_eight_classes_is_lost(seed):
-    data, new = kinds([1] * 8, 500, 3000, seed), kinds([1] * 8, seed=9)
-    model = SameClassClassifier(8).fit(data.pairs, data.same)
-    assert new.matched_accuracy(model) > 0.95
+def test_the_first_guess_follows_the_answers_not_the_widest_gap(seed):
+    data = kinds([1] * 8, 500, 3000, seed)
+    guess = guess_classes(data.items, Rows(data.index, data.same, np.ones(3000)), 8)
+    assert adjusted_rand_score(data.classes, guess) > 0.85
 
 
 @pytest.mark.parametrize("backbone", ["linear", "trees"])
-def test_two_classes_that_the_start_merged_are_told_apart(backbone, monkeypatch):
+def test_classes_that_the_start_merged_are_told_apart(backbone, monkeypatch):
     def merged(matrix, *_):
-        return matrix[:, :3].argmax(axis=1).clip(max=1)
+        return matrix[:, :6].argmax(axis=1).clip(max=2)
 
     monkeypatch.setattr(_class_training, "guess_classes", merged)
-    model = SameClassClassifier(3, backbone=small_backbone(backbone), random_state=0)
-    assert NEW.matched_accuracy(model.fit(DATA.pairs, DATA.same)) > 0.95
+    data, new = kinds([1] * 6, n_pairs=1500), kinds([1] * 6, seed=9)
+    model = SameClassClassifier(6, backbone=small_backbone(backbone), random_state=0)
+    assert new.matched_accuracy(model.fit(data.pairs, data.same)) > 0.95
 
 
 def test_a_spare_class_stays_empty_and_is_reported():
@@ -109,6 +112,14 @@ def test_each_raters_rates_are_found_and_used():
     assert model.score(pairs, y) > model.score(data.pairs, y) + 0.1
     strangers = Pairs(data.items, data.index, raters=["z"] * 3000)
     assert model.score(strangers, y) == model.score(data.pairs, y)
+
+
+def test_a_backward_rater_who_gives_half_of_the_answers_is_turned_round():
+    who = np.arange(800) % 6
+    pairs = Pairs(DATA.items, DATA.index, raters=who.clip(max=3))
+    with pytest.warns(RaterWarning):
+        model = SameClassClassifier(3).fit(pairs, DATA.same != (who >= 3))
+    assert NEW.matched_accuracy(model) > 0.95
 
 
 def test_the_score_is_the_log_likelihood_of_the_answers(model):

@@ -13,6 +13,7 @@ from skweak_pairs.objectives import (
     ConfDiffRisk,
     Correction,
     CRCRRisk,
+    SameClassLoss,
 )
 
 DATA = draw(300)
@@ -31,6 +32,21 @@ def test_only_crcr_looks_for_a_second_dip(objective, hump, expected, monkeypatch
     losses = iter([0.6, 0.5, hump, 0.4, 0.3, 0.35, 0.1])
     rows = Rows(np.arange(600).reshape(-1, 2), DATA.c, np.ones(300))
     problem = Problem(DATA.items, [Term(rows, objective)], lambda *_: next(losses), 0)
+    assert Linear()._fit(problem).validation_loss_ == expected
+
+
+@pytest.mark.parametrize(("n_features", "expected"), [(3, 0.79), (300, 0.8)])
+def test_wide_features_make_same_class_take_a_firmer_penalty(
+    n_features, expected, monkeypatch
+):
+    monkeypatch.setattr(penalty, "_MOST_FOLDS", 1)
+    monkeypatch.setattr(penalty, "_FLAT", 0)
+    losses = iter([0.9, 0.8, 0.79, 0.85])
+    items = np.random.default_rng(0).normal(size=(200, n_features))
+    classes = (items[:, 0] > 0).reshape(-1, 2)
+    y = np.c_[np.equal(*classes.T), np.tile([0.1, 0.9], (100, 1)), classes]
+    term = Term(Rows(np.arange(200).reshape(-1, 2), y, np.ones(100)), SameClassLoss(2))
+    problem = Problem(items, [term], lambda *_: next(losses), 0)
     assert Linear()._fit(problem).validation_loss_ == expected
 
 
