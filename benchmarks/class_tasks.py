@@ -39,7 +39,8 @@ def dogs(folder: str, seed: int, *, clusters: bool = False) -> ClassTask:
     """Hold out 30% of the photos, and every answer about one of them.
 
     With `clusters`, each photo is moved to one of eight random places, which are twice
-    as far apart as the breeds' means.
+    as far apart as the breeds' means. ``dogs.npz`` holds the photos' ``X`` and ``y``,
+    and each answer's ``index``, ``rater`` and ``answer``.
     """
     with np.load(f"{folder}/dogs.npz") as file:
         X, classes = file["X"].astype(np.float32), file["y"]

@@ -1,7 +1,7 @@
 """SameClassClassifier, beside true labels and what a user would write without it.
 
 Run as ``python -m benchmarks.same_class FOLDER [PART ...]``. The part "metric" needs
-metric-learn, whose release 0.7 needs a scikit-learn older than 1.8.
+metric-learn, whose release 0.7 works with scikit-learn 1.6 but not the newest.
 """
 
 import argparse
@@ -58,12 +58,12 @@ def by_k_means(task: ClassTask, seed: int, embed: Callable = np.asarray) -> np.n
     return model.fit(X).predict(X_test)
 
 
-def by_metric(task: ClassTask, seed: int, learner: Callable) -> np.ndarray:
+def by_metric(task: ClassTask, seed: int, learn: Callable) -> np.ndarray:
     """Learn a distance on at most 50 principal components, and cluster under it."""
     items = task.pairs.items.reshape(len(task.pairs.items), -1).astype(float)
     pca = PCA(min(50, items.shape[1]), random_state=seed)
     components = pca.fit(items[np.unique(task.pairs.index)]).transform(items)
-    metric = learner().fit(components[task.pairs.index], 2 * task.y.astype(int) - 1)
+    metric = learn(components[task.pairs.index], 2 * task.y.astype(int) - 1)
     return by_k_means(task, seed, lambda X: metric.transform(pca.transform(X)))
 
 
@@ -110,11 +110,17 @@ def print_digits(folder: str, seeds: range) -> None:
 def print_metric_learning(folder: str, seeds: range) -> None:
     from metric_learn import ITML, MMC
 
+    def itml(pairs: np.ndarray, y: np.ndarray) -> ITML:
+        # It would take these bounds from all pairs of items, 6 GB for MNIST. And it
+        # visits each pair in Python, so its 1,000 rounds would take hours.
+        bounds = np.percentile(np.linalg.norm(np.diff(pairs, axis=1), axis=2), [5, 95])
+        return ITML(max_iter=30).fit(pairs, y, bounds)
+
+    warnings.filterwarnings("ignore", ".*force_all_finite")
     digits = {name: digit_tasks(folder, name, seeds) for name in DIGITS}
     for name, tasks in (dog_tasks(folder, seeds) | digits).items():
-        # ITML visits each pair in Python, so its 1,000 rounds would take hours.
-        for what, learner in {"ITML": partial(ITML, max_iter=30), "MMC": MMC}.items():
-            found = accuracy(partial(by_metric, learner=learner), tasks)
+        for what, learn in {"ITML": itml, "MMC": MMC().fit}.items():
+            found = accuracy(partial(by_metric, learn=learn), tasks)
             print_figure(f"{name}: {what}, then k-means", found)
 
 
@@ -142,11 +148,11 @@ def search(task: ClassTask, cv: object) -> tuple[int, int]:
 
 
 def print_searches(folder: str, seeds: range) -> None:
-    for cv in (5, ItemDisjointKFold(5)):
+    for folds, cv in {"ordinary": 5, "item-disjoint": ItemDisjointKFold(5)}.items():
         for n_classes in range(3, 7):
             chosen = [search(class_tasks.blobs(n_classes, s), cv) for s in range(10)]
             by_rule, by_best = np.sum(np.equal(chosen, n_classes), axis=0)
-            what = f"{n_classes} classes, cv={cv}, of 10 seeds"
+            what = f"{n_classes} classes, {folds} folds, of 10 seeds"
             print_figure(f"{what}: the rule", by_rule, 8)
             print_figure(f"{what}: the best score", by_best)
         print("Dogs:", [search(class_tasks.dogs(folder, s), cv)[0] for s in seeds])

@@ -152,7 +152,9 @@ def test_other_units_and_a_constant_column(method, seed):
 
     X, y = sample(method, seed)
     model = fit(method, "linear", converted(X), y)
-    assert_same(model, fit(method, "linear", X, y), converted(NEW))
+    # The raters' rates come from a rough model, whose penalty counts the columns.
+    atol = 1e-2 if method == "same_class" else 1e-3
+    assert_same(model, fit(method, "linear", X, y), converted(NEW), atol)
 
 
 @pytest.mark.parametrize("method", METHODS)
