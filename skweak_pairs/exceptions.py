@@ -24,7 +24,7 @@ class ConfidenceScaleWarning(UserWarning):
 
 
 class LabelWarning(UserWarning):
-    """The labels beside the pairs contradict the answers, or the stated prior.
+    """The labels contradict the answers or the prior, or leave classes unnamed.
 
     Examples
     --------
@@ -57,7 +57,7 @@ class RaterWarning(UserWarning):
 
 
 class WeakFitWarning(UserWarning):
-    """The model learnt little, predicts one class, or is at risk of a wrong fit.
+    """The model learnt little, leaves a class empty, or is at risk of a wrong fit.
 
     Examples
     --------

@@ -38,7 +38,8 @@ class Linear(Backbone):
     l2 : "auto" or float, default="auto"
         Adds ``l2 / 2`` times the squared standardised weights to the objective; 0 is
         no penalty. "auto" chooses it on held-out pairs that share no item with the
-        rest, and is ``1 / n_items`` for true labels.
+        rest, and is ``1 / n_items`` for true labels. `SameClassClassifier` penalises
+        the intercepts too.
     max_iter : int, default=5000
         Most iterations of L-BFGS. Stopping there gives a ``ConvergenceWarning``.
     tol : "auto" or float, default="auto"
