@@ -112,7 +112,7 @@ def print_metric_learning(folder: str, seeds: range) -> None:
 
     def itml(pairs: np.ndarray, y: np.ndarray) -> ITML:
         # It would take these bounds from all pairs of items, 6 GB for MNIST. And it
-        # visits each pair in Python, so its 1,000 rounds would take hours.
+        # visits each pair in Python, so it gets 30 rounds instead of 1,000.
         bounds = np.percentile(np.linalg.norm(np.diff(pairs, axis=1), axis=2), [5, 95])
         return ITML(max_iter=30).fit(pairs, y, bounds)
 

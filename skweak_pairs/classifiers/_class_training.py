@@ -29,7 +29,8 @@ from ._reference import for_linear_model
 
 # How far scores may be stretched, as logarithms.
 _LOG_STRETCHES, _PILOT_LOG_STRETCHES = (0, 2), (0, 3)
-_LEAST_VARIANCE, _LEAST_GAP = 0.01, 1e-4
+# Answers that are all alike must still leave the solvers a finite curvature above 0.
+_LEAST_VARIANCE, _LEAST_SPREAD = 0.01, 1e-4
 # A label counts as this many answers, which say less and are less often right.
 _LABEL_WEIGHT = 5
 _MOST_RESTARTS = 3
@@ -88,8 +89,9 @@ def _task(
 ) -> Task:
     rows, by_row = given.rows, rates.of(given.rows)
     share = np.average(rows.y, weights=rows.weights)
-    gap = max(np.average(np.diff(by_row)[:, 0] ** 2, weights=rows.weights), _LEAST_GAP)
-    information = gap / max(share * (1 - share), _LEAST_VARIANCE) / n_classes**2
+    spread = np.average(np.diff(by_row)[:, 0] ** 2, weights=rows.weights)
+    variance = max(share * (1 - share), _LEAST_VARIANCE)
+    information = max(spread, _LEAST_SPREAD) / variance / n_classes**2
     loss = SameClassLoss(n_classes, information)
     y = np.column_stack([rows.y, by_row, guessed])
     criterion = partial(_loss_left, loss, isinstance(backbone, Linear))

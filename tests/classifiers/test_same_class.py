@@ -6,7 +6,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.metrics import adjusted_rand_score, log_loss, r2_score
-from synthetic import BACKBONES, METHODS, QUICK_NETWORK, need_torch, small_backbone
+from synthetic import (
+    BACKBONES,
+    METHODS,
+    QUICK_NETWORK,
+    SIMILARITIES,
+    need_torch,
+    small_backbone,
+)
 from synthetic_classes import kinds
 
 from benchmarks import class_tasks
@@ -141,12 +148,12 @@ def test_a_users_module_needs_an_output_for_each_class():
         return model.fit(DATA.pairs, DATA.same)
 
     assert NEW.matched_accuracy(fit(3)) > 0.95
-    with pytest.raises(ValueError, match="3"):
+    with pytest.raises(ValueError, match=r"one score for each.*class.*, 3\)"):
         fit(1)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("method", ["sconf", "sd", "match_similarity", "same_class"])
+@pytest.mark.parametrize("method", SIMILARITIES)
 def test_too_few_sames_for_two_classes_point_to_more(method):
     model = METHODS[method](**{} if method == "same_class" else {"prior": 0.3})
     with pytest.warns(WeakFitWarning, match=r"Only 3\d%.*SameClassClassifier"):
