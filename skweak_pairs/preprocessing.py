@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin, clone
 from sklearn.feature_extraction.text import (
     CountVectorizer,
@@ -14,12 +15,19 @@ from sklearn.feature_extraction.text import (
 )
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+    process_routing,
+)
 from sklearn.utils.validation import check_is_fitted
 
 from ._pairs import (
     Pairs,
     as_pairs,
     count_items,
+    for_taught_items,
     holds_pairs,
     is_frame,
     is_taught,
@@ -48,6 +56,10 @@ class Pairwise(  # type: ignore[call-arg]
     The transformer is fitted on the items that are in a pair or have a label, and on
     no others, so held-out items do not leak into it. It sees no answer or label. Other
     items are dropped, except for a sample that gives the prior if pairs were suggested.
+
+    With scikit-learn's metadata routing, the transformer gets the metadata that it
+    requests for `fit`. An item's `sample_weight` is then the mean over its pairs. Other
+    metadata, such as `groups`, must be the same in all of an item's pairs.
 
     A DataFrame is always single items, one in each row. If its two columns hold the
     texts of each pair, pass ``frame.to_numpy()``.
@@ -81,7 +93,7 @@ class Pairwise(  # type: ignore[call-arg]
     def __init__(self, transformer: Any) -> None:
         self.transformer = transformer
 
-    def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: ArrayLike | None = None, **params: Any) -> Self:
         """Fit the transformer on the items.
 
         Parameters
@@ -90,21 +102,25 @@ class Pairwise(  # type: ignore[call-arg]
             Pairs or single items.
         y : array-like, optional
             Ignored.
+        **params : dict
+            For the transformer's `fit`, such as `sample_weight`. With pairs, each array
+            has one entry for each pair.
 
         Returns
         -------
         self
         """
-        items = X
+        items, pairs = X, None
         if holds_pairs(X):
             pairs = as_pairs(X)
             items, _ = kept_items(pairs.items, is_taught(pairs))
+        params = self._for_items(pairs, params)
         with _explaining_frames(self.transformer, X, items):
-            self.transformer_ = clone(self.transformer).fit(items, None)
+            self.transformer_ = clone(self.transformer).fit(items, None, **params)
         self._item_rank = item_rank(items)
         return self
 
-    def fit_transform(self, X: Any, y: ArrayLike | None = None) -> Any:
+    def fit_transform(self, X: Any, y: ArrayLike | None = None, **params: Any) -> Any:
         """Fit, then transform, in one pass over the items.
 
         Parameters
@@ -113,6 +129,8 @@ class Pairwise(  # type: ignore[call-arg]
             Pairs or single items.
         y : array-like, optional
             Ignored.
+        **params : dict
+            As for :meth:`fit`.
 
         Returns
         -------
@@ -121,15 +139,37 @@ class Pairwise(  # type: ignore[call-arg]
         """
         items, pairs = _unpack(X, None)
         if pairs is not None and not is_taught(pairs).all():
-            return self.fit(pairs).transform(pairs)
-        transformer = clone(self.transformer)
+            return self.fit(pairs, **params).transform(pairs)
+        transformer, params = clone(self.transformer), self._for_items(pairs, params)
         with _explaining_frames(transformer, X, items):
             if hasattr(transformer, "fit_transform"):
-                transformed = transformer.fit_transform(items, None)
+                transformed = transformer.fit_transform(items, None, **params)
             else:
-                transformed = transformer.fit(items, None).transform(items)
+                transformed = transformer.fit(items, None, **params).transform(items)
         self.transformer_, self._item_rank = transformer, item_rank(items)
         return _repack(X, items, transformed, pairs)
+
+    def _for_items(self, pairs: Pairs | None, params: dict[str, Any]) -> dict[str, Any]:
+        if params and get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "fit", **params)["transformer"]["fit"]
+        if pairs is None:
+            return params
+        return {name: for_taught_items(pairs, name, params[name]) for name in params}
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Say which metadata the transformer has requested for its `fit`.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRouter
+        """
+        router = MetadataRouter(owner=type(self).__name__)
+        # A transformer that says nothing need not decline the classifier's weights.
+        if _requests_any(get_routing_for_object(self.transformer)):
+            mapping = MethodMapping().add(caller="fit", callee="fit")
+            mapping.add(caller="fit_transform", callee="fit")
+            router.add(transformer=self.transformer, method_mapping=mapping)
+        return router
 
     def transform(self, X: Any) -> Any:
         """Transform each item.
@@ -196,6 +236,12 @@ class Pairwise(  # type: ignore[call-arg]
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.transformer).input_tags
         return tags
+
+
+def _requests_any(routing: Any) -> bool:
+    if isinstance(routing, MetadataRouter):
+        return any(_requests_any(route.router) for _, route in routing)
+    return any(routing.fit.requests.values())
 
 
 def _unpack(X: Any, rank: int | None) -> tuple[Any, Pairs | None]:

@@ -34,6 +34,7 @@ from .items import (
     used_items,
 )
 from .marks import is_labelled, read_labels, read_truths
+from .metadata import for_taught_items
 from .pairs import Pairs
 from .pool import (
     is_taught,
