@@ -88,7 +88,10 @@ def column_as_floats(column: nw.Series, advice: str) -> Floats:
 
 def numeric_frame(frame: Any, advice: str) -> Any:
     """Name a column that holds no numbers. polars would pass dates off as numbers."""
-    dtypes = nw.Schema.from_native(dict(enumerate(frame.dtypes))).dtypes()
+    distinct = set(frame.dtypes)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in distinct):
+        return frame.to_numpy()
+    dtypes = nw.Schema.from_native(dict(enumerate(distinct))).dtypes()
     # narwhals does not know pandas' sparse columns, which scikit-learn keeps sparse.
     is_sparse = hasattr(getattr(frame, "sparse", None), "to_coo")
     if is_sparse or all(map(is_numeric, dtypes)):

@@ -6,5 +6,5 @@ from .extras import require
 from .memory import check_fits_in_memory
 from .publishing import publish
 from .threads import one_blas_thread
-from .unwrap import final_input, final_step
+from .unwrap import earlier_steps, final_input, final_step
 from .warning import warn

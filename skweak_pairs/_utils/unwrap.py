@@ -22,6 +22,14 @@ def final_step(estimator: Any) -> Any:
     return estimator if inner is None else final_step(inner)
 
 
+def earlier_steps(estimator: Any) -> list[tuple[str, Any]]:
+    """List the named steps that come before the last estimator."""
+    steps = estimator.steps[:-1] if isinstance(estimator, Pipeline) else []
+    steps = [(name, step) for name, step in steps if step not in (None, "passthrough")]
+    inner = _inner(estimator)
+    return steps if inner is None else steps + earlier_steps(inner)
+
+
 def final_input(estimator: Any, X: Any) -> Any:
     """Give `X` as the last estimator of a fitted one would receive it."""
     if isinstance(estimator, Pipeline) and len(estimator) > 1:

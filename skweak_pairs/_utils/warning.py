@@ -5,7 +5,7 @@ import warnings
 from types import FrameType
 
 # What may stand between a user's call and ours, as in a Pipeline under a search.
-_LIBRARIES = {"skweak_pairs", "sklearn", "joblib", "contextlib"}
+_LIBRARIES = {"skweak_pairs", "sklearn", "joblib", "contextlib", "torch"}
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

@@ -1,7 +1,7 @@
 """The interface between backbones and classifiers."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,7 @@ from .._pairs import (
     numeric_frame,
     slices,
 )
-from .._utils import Floats
+from .._utils import Floats, Positions
 from ._problem import Problem
 from ._scaling import standardised
 
@@ -33,6 +33,16 @@ class Diverged(ValueError):
     """Training ran, and gave scores or losses that are not finite."""
 
 
+class Ends(NamedTuple):
+    """What a classifier knows of the items, and what it does to a backbone's scores."""
+
+    item_shape: tuple[int, ...]
+    columns: list[Any]
+    scale: float
+    offset: float
+    order: Positions | slice
+
+
 class Backbone(BaseEstimator, ABC):
     """A model of each item's scores, and the way to minimise an objective on them.
 
@@ -42,6 +52,8 @@ class Backbone(BaseEstimator, ABC):
 
     # The problem's criterion on held-out rows, if the fit held any out.
     validation_loss_: float | None
+    # The function of `skweak_pairs.export` that takes this backbone.
+    _exporter = "joblib.dump"
 
     @property
     def _standardises(self) -> bool:
@@ -59,6 +71,10 @@ class Backbone(BaseEstimator, ABC):
     def _stand_in(self, items: Any) -> Any:
         """Give a matrix of features of encoded items, for a linear model like this."""
         return standardised(self._as_quantities(as_matrix(items)))
+
+    def _standalone(self, ends: Ends) -> Any:
+        """Give the whole classifier as an object of the library that trained it."""
+        raise NotImplementedError
 
     @abstractmethod
     def _check_params(self) -> None:
@@ -90,15 +106,33 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
     """Check that items are numbers, keeping their precision and avoiding a copy."""
     if hasattr(items, "to_numpy") and item_rank(items) == 0:
         items = items.to_list()  # a Series may hold a whole array in each entry
-    names = list(items.columns) if is_frame(items) else []
+    names = []
     if is_frame(items):
-        items = numeric_frame(items, _ENCODE)
+        items, names = numeric_frame(items, _ENCODE), list(items.columns)
     elif not sparse.issparse(items):
         if np.ma.is_masked(items):
             items = items.astype(np.float64).filled(np.nan)
         items = np.asarray(as_array(items))
         if items.dtype.kind in "SUT":
             raise ValueError(f"The items are texts or hold text. {_ENCODE}")
+    array = _as_numbers(items)
+    try:
+        if not allow_nan:
+            assert_all_finite(array)
+    except ValueError:
+        raise ValueError(
+            f"The items contain NaN or infinity, in {_locate_gaps(array, names)}. Fill "
+            "the gaps with Pairwise(SimpleImputer()) in a Pipeline, or use "
+            "backbone='trees', which takes NaN."
+        ) from None
+    return array
+
+
+def _as_numbers(items: Any) -> Any:
+    # For one item, `check_array` would take longer than a network does.
+    is_plain = type(items) is np.ndarray and items.dtype.kind in "fiu"
+    if is_plain and items.ndim > 1 and items.size:
+        return items
     try:
         array = check_array(
             items, accept_sparse="csr", allow_nd=True, ensure_all_finite=False
@@ -113,15 +147,6 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
         raise ValueError(f"The items hold text ({error}). {_ENCODE}") from error
     if array.dtype.kind in "mM":
         raise ValueError(f"The items hold dates or durations. {_ENCODE}")
-    try:
-        if not allow_nan:
-            assert_all_finite(array)
-    except ValueError:
-        raise ValueError(
-            f"The items contain NaN or infinity, in {_locate_gaps(array, names)}. Fill "
-            "the gaps with Pairwise(SimpleImputer()) in a Pipeline, or use "
-            "backbone='trees', which takes NaN."
-        ) from None
     return array
 
 

@@ -100,6 +100,8 @@ class Problem:
     # A fair sample of the items, if the rows were chosen and so theirs are not one.
     # These are positions into the items as first given: `compact` leaves them stale.
     pool: Positions | None = None
+    # Whether the model only informs the real one, and so is neither saved nor logged.
+    is_trial: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -3,6 +3,7 @@
 import sys
 
 from .._answers import estimators, orient
+from ._base import BackboneClassifier
 from ._bradley_terry import BradleyTerryClassifier
 from ._confdiff import ConfDiffClassifier
 from ._crcr import CRCRClassifier

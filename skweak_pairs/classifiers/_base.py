@@ -17,7 +17,7 @@ from .._estimation.diagnostics import warn_of_wild_values
 from .._pairs import count_items, holds_pairs, is_frame, kept_items, name_columns
 from .._utils import Floats, Positions, Seed, check_count, make_rng
 from ..backbones import BoostedTrees
-from ..backbones._base import Backbone, Diverged
+from ..backbones._base import Backbone, Diverged, Ends
 from ..backbones._outliers import limit_wild_values
 from ..backbones._problem import Term
 from ..backbones._shorthands import SHORTHANDS, make_backbone
@@ -186,11 +186,18 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         """Give features of single items in which the score is about linear."""
         return self.backbone_._stand_in(self.backbone_._encode(X, reset=False))
 
+    def _standalone(self) -> Any:
+        """Give the fitted model as an object of its backbone's library."""
+        calibration = self._scale, self._offset, self._order
+        ends = Ends(self._item_shape, self._columns, *calibration)
+        return self.backbone_._standalone(ends)
+
     def _check_columns(self, frame: Any) -> None:
+        if (columns := list(frame.columns)) == self._columns:
+            return
         validate_data(self, frame, reset=False, skip_check_array=True)
         # scikit-learn checks only names that are strings.
-        columns = list(frame.columns)
-        if columns != self._columns and set(columns) == set(self._columns):
+        if set(columns) == set(self._columns):
             raise ValueError(
                 "The columns must be in the same order as they were in fit, which "
                 f"began {self._columns[:5]}."
@@ -238,6 +245,11 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     def intercept_(self) -> Floats:
         """Constant term of the linear backbone, calibrated, for each row of `coef_`."""
         return self._calibrated(self._from_backbone("intercept_"))
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the trees' total gain, of shape (n_features,)."""
+        return self._from_backbone("feature_importances_")
 
     @property
     def n_iter_(self) -> int:

@@ -30,7 +30,7 @@ def cross_fit(backbone: Backbone, problem: Task) -> tuple[Floats, list[float]]:
     splits = [(split_off(folds, f)[0], index[folds == f]) for f in range(n_folds)]
     if len(index) < _FEW_ROWS or not all(len(a) and len(b) for a, b in splits):
         splits = [(np.arange(len(index)), index)]
-    problem = replace(problem, pool=None)
+    problem = replace(problem, pool=None, is_trial=True)
     common, penalties = problem.rows.sample(_COMMON_ROWS), []
     for train, held_out in splits:
         part = problem.with_main(rows=problem.rows[train]).sample(_ENOUGH_ROWS)

@@ -148,7 +148,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     def _train(self, matching: Task) -> Fit:
         """Set the prior, backbone, scale and offset."""
         kind, given = self._answer_kind, given_prior(self.prior)
-        self._set_prior(*([given] if given else self._estimate_prior(matching)))
+        trial = replace(matching, is_trial=True)
+        self._set_prior(*([given] if given else self._estimate_prior(trial)))
         calibration = self._calibration(matching)
         problem = at_prior(matching, self._objective(self.prior_), self.prior_)
         criterion = partial(calibrated_loss, kind, calibration)

@@ -86,7 +86,8 @@ def linear_pilot(backbone: Backbone, kind: AnswerKind, matching: Task) -> Pilot 
 
 def own_pilot(backbone: Backbone, kind: AnswerKind, matching: Task) -> Pilot:
     """Give a pilot of the classifier's own backbone."""
-    return Pilot(backbone, kind, replace(matching, verbose=0), _OWN_PAIRS)
+    trial = replace(matching, verbose=0, is_trial=True)
+    return Pilot(backbone, kind, trial, _OWN_PAIRS)
 
 
 def _alternate_pairs(index: Positions) -> Any:

@@ -71,6 +71,8 @@ class Linear(Backbone):
     (1, 1)
     """
 
+    _exporter = "to_sklearn"
+
     def __init__(
         self,
         *,

@@ -16,14 +16,20 @@ class MovingAverage:
     def __init__(self, source: nn.Module, decay: float) -> None:
         self.module = deepcopy(source).eval()
         self._source, self._decay, self.n_steps = source, decay, 0
-        tensors = zip(_floats(self.module), _floats(source), strict=True)
-        moving = [
-            (average, live)
-            for average, live in tensors
-            if live.requires_grad or not isinstance(live, nn.Parameter)
-        ]
-        self._averages = [average for average, _ in moving]
-        self._live = [live for _, live in moving]
+        self._averages: list[Tensor] = []
+        self._live: list[Tensor] = []
+
+    @torch.no_grad()
+    def follow(self) -> None:
+        """From now on average what is being trained, and match what is frozen."""
+        self._averages, self._live = [], []
+        tensors = zip(_floats(self.module), _floats(self._source), strict=True)
+        for average, live in tensors:
+            if live.requires_grad or not isinstance(live, nn.Parameter):
+                self._averages.append(average)
+                self._live.append(live)
+            else:
+                average.copy_(live)
 
     def update(self) -> None:
         """Take in the latest step, forgetting the untrained start quickly."""

@@ -1,9 +1,10 @@
 """The network backbones: descriptions that need torch only once they are fitted."""
 
+import sys
 from collections.abc import Sequence
 from copy import deepcopy
 from math import prod
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from ..._utils import check_choice, check_count, require
 from .._images import channels_first
@@ -246,3 +247,20 @@ class TorchModule(Network):
         if self._is_instance():
             return deepcopy(self.module)
         return self.module(**deepcopy(self.module_params or {}))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Save what the user gave on the CPU, so that it loads with no GPU."""
+        state = dict(super().__getstate__())
+        if "torch" in sys.modules:  # or else nothing here is on a device
+            from .placement import for_saving
+
+            state["module"] = for_saving(self.module)
+            if params := self.module_params:
+                state["module_params"] = {k: for_saving(v) for k, v in params.items()}
+        return state
+
+    def __copy__(self) -> Self:
+        """Share the module, which going through `__getstate__` would download."""
+        other = type(self).__new__(type(self))
+        other.__dict__.update(self.__dict__)
+        return other

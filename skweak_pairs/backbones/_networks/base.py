@@ -17,7 +17,7 @@ from ..._utils import (
     check_number,
     require,
 )
-from .._base import Backbone
+from .._base import Backbone, Ends
 from .._problem import Problem
 from .._scaling import measure_channels, measure_columns
 from .settings import Settings
@@ -37,6 +37,7 @@ class Network(Settings, Backbone):
     module_ : torch.nn.Module
         The trained network, on the CPU. It takes items after `normalize`, and a
         built-in one takes images with channels first.
+        :func:`~skweak_pairs.export.to_torch` gives the whole model.
     history_ : skorch.history.History
         For each epoch: ``train_loss``, ``dur``, and ``valid_loss`` if pairs were held
         out. A refit is not included.
@@ -48,6 +49,7 @@ class Network(Settings, Backbone):
         The held-out loss at `best_epoch_`.
     """
 
+    _exporter = "to_torch"
     # A built-in module takes images as (channels, height, width), however they came,
     # and ends in a linear layer.
     _is_built_in = True
@@ -81,7 +83,7 @@ class Network(Settings, Backbone):
         check_choice(self.precision, "precision", ["auto", "float32", "bfloat16"])
         for name in ("early_stopping", "normalize", "compile"):
             check_choice(getattr(self, name), name, [True, False])
-        check_callbacks(self.callbacks)
+        check_callbacks(self.callbacks, self.refit)
         training_device(self.device)
 
     def _first_width(self) -> int:
@@ -166,15 +168,20 @@ class Network(Settings, Backbone):
             return super()._stand_in(items)
         return np.concatenate(inputs)
 
+    def _standalone(self, ends: Ends) -> Any:
+        from .standalone import standalone_module
+
+        return standalone_module(self.module_, self._preparation, self._outputs, ends)
+
     def _scores(self, items: Any) -> Floats:
-        from .fitting import score_positions
         from .hardware import explaining_memory, prediction_device
         from .loader import ItemLoader
+        from .placement import on_device
+        from .scoring import score_positions
 
-        module, device = self.module_, prediction_device(self.device)
+        device = prediction_device(self.device)
         with explaining_memory(self.batch_size):
-            if device.type != "cpu":
-                module = deepcopy(module).to(device)
+            module = on_device(self.module_, device)
             loader = ItemLoader(items, device, reused=False, **self._preparation)
             everything = np.arange(items.shape[0])
             return score_positions(

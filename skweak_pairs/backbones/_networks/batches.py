@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from math import ceil
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 import torch
@@ -19,12 +19,18 @@ _LEAST_ITEMS = 16
 _LEAST_STEPS = 16
 
 
-class Batch(NamedTuple):
-    """What callbacks are shown of a step: `y` and `weights` are the main term's."""
+class Batch(tuple):
+    """What callbacks are shown of a step. It unpacks as the main term's X and y."""
 
-    items: Tensor  # for one forward pass
+    items: Tensor  # of every term, for one forward pass
     y: Tensor
     weights: Tensor
+
+    @classmethod
+    def of(cls, X: Tensor, items: Tensor, main: Rows) -> Self:
+        batch = cls((X, main.y))
+        batch.items, batch.y, batch.weights = items, main.y, main.weights
+        return batch
 
 
 class ShuffledBatches:
@@ -49,7 +55,9 @@ class ShuffledBatches:
     def __iter__(self) -> Iterator[tuple[Batch, tuple[Rows, ...]]]:
         for parts in zip(*map(self._shuffled, self._terms, self._edges), strict=True):
             items = self._loader[torch.cat([rows.index.ravel() for rows in parts])]
-            yield Batch(items, parts[0].y, parts[0].weights), parts
+            index = parts[0].index
+            X = items[: index.numel()].unflatten(0, index.shape).squeeze(1)
+            yield Batch.of(X, items, parts[0]), parts
 
     def lay_out(self, scores: Tensor, parts: tuple[Rows, ...]) -> list[Tensor]:
         """Give each term's scores as its rows are, whose items came in turn."""
@@ -105,13 +113,17 @@ class ItemBatches:
             index = torch.tensor(places[within], device=self._loader.device)
             placed = _placed(self._term.rows[within], index, self._term, self._loader)
             drawn = self._loader.positions(self._items[order]).split(self._size)
-            for items, (start, end) in zip(drawn, pairwise(edges), strict=False):
+            for group, (start, end) in zip(drawn, pairwise(edges), strict=False):
                 if len(rows := placed[start:end]):
-                    yield Batch(self._loader[items], rows.y, rows.weights), (rows,)
+                    items = self._loader[group]
+                    yield Batch.of(items, items, rows), (rows,)
 
     def lay_out(self, scores: Tensor, parts: tuple[Rows, ...]) -> list[Tensor]:
         """Give the scores as the pairs are."""
         return [scores[parts[0].index]]
+
+
+Batches = ShuffledBatches | ItemBatches
 
 
 def _placed(rows: Rows, index: Tensor, term: Term, loader: ItemLoader) -> Rows:

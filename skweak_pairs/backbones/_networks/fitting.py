@@ -1,31 +1,37 @@
-"""Fitting and running a network."""
+"""Fitting a network: a training, and perhaps a refit."""
 
 from collections.abc import Callable
-from functools import partial
-from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import torch
-from sklearn.base import clone
+from skorch.callbacks import PrintLog
 from torch import nn
 
-from ..._utils import Floats
 from .._problem import Problem
-from .averaging import MovingAverage
-from .batches import ItemBatches, ShuffledBatches
-from .callbacks import KeepBest
-from .hardware import GENERATOR_LOCK, seeded, uses_bfloat16
+from .batches import Batches, ItemBatches, ShuffledBatches
+from .callbacks import (
+    callbacks_for,
+    check_data_suffices,
+    epoch_loaded_by,
+    loads_best,
+    unnamed,
+)
+from .compiling import Compiled
+from .hardware import GENERATOR_LOCK, autocast, seeded, uses_bfloat16
 from .loader import ItemLoader
-from .net import PairNet, Plan, item_scores
-from .settings import Patience, Settings
+from .net import PairNet, Plan
+from .scoring import score_positions
+from .settings import Settings
+from .stopping import FEW_PAIRS, stopping_rule
 
-Batches = ShuffledBatches | ItemBatches
 
-_AVERAGE_DECAY = 0.999
-_FEW_PAIRS = 10_000
-# A loss near zero can creep down for dozens of epochs, to little effect.
-_WORTH_LONG_EPOCHS = 0.003
+class Trained(NamedTuple):
+    """A module, its history, the epoch of its weights, and their held-out loss."""
+
+    module: nn.Module
+    history: Any
+    epoch: int
+    loss: float | None
 
 
 class Trainer:
@@ -39,36 +45,45 @@ class Trainer:
 
     @torch.inference_mode(False)
     @torch.enable_grad()
-    def fit(self, problem: Problem) -> tuple[nn.Module, Any, int, float | None]:
-        """Give the module on the CPU, its history, best epoch and held-out loss."""
+    def fit(self, problem: Problem) -> Trained:
+        """Train, and leave the module on the CPU."""
         settings, train, held_out = self.settings, problem, None
         if settings.early_stopping:
             train, held_out = problem.holdout(settings.validation_fraction)
-        module, history, best = self._train(train, held_out)
-        # A callback may watch the held-out loss, which a refit lacks.
+        check_data_suffices(
+            settings.callbacks,
+            has_held_out=held_out is not None,
+            has_labels=problem.hints.is_supervised,
+        )
+        # A callback of the user's own may not expect to see a training twice.
         is_safe = problem.hints.safe_to_refit and not settings.callbacks
-        is_advised = is_safe and len(problem) < _FEW_PAIRS
-        if best and (is_advised if settings.refit == "auto" else settings.refit):
-            module, _, _ = self._train(problem, None, best.epoch_)
-        module.zero_grad()
-        epoch, loss = (best.epoch_, best.loss_) if best else (len(history), None)
-        return module.cpu().eval(), history, epoch, loss
+        is_advised = is_safe and len(problem) < FEW_PAIRS
+        refits = is_advised if settings.refit == "auto" else settings.refit
+        with autocast(self.loader.device, bfloat16=False):  # whatever the caller's is
+            trained = self._train(train, held_out)
+            if held_out and refits:
+                again = self._train(problem, None, trained.history[: trained.epoch])
+                trained = trained._replace(module=again.module)
+        trained.module.zero_grad()
+        trained.module.cpu().eval()
+        return trained
 
     def _train(
-        self, problem: Problem, held_out: Problem | None, refit_epochs: int = 0
-    ) -> tuple[nn.Module, Any, KeepBest | None]:
+        self, problem: Problem, held_out: Problem | None, earlier: Any = None
+    ) -> Trained:
         settings, device = self.settings, self.loader.device
-        with GENERATOR_LOCK, seeded(problem.seed, device):
-            module = _trainable(self.build()).to(device, torch.float32)
-            # Gives lazy layers their shapes, and finds a wrong output early.
-            self._score(module, problem.rows.index[:2].ravel(), problem)
-        batches = self._batches(problem)
-
-        callbacks, best = clone(list(settings.callbacks or []), safe=False), None
+        module, batches = self._new_module(problem), self._batches(problem)
+        entries = callbacks_for(
+            settings.callbacks,
+            is_trial=problem.is_trial,
+            is_refit=bool(earlier),
+            is_new=self.is_new,
+        )
+        callbacks = list(map(unnamed, entries))
         if held_out:
-            best = _stopping_rule(settings.patience, len(problem), batches)
-            callbacks.insert(0, best)
-
+            best = stopping_rule(settings.patience, len(problem), batches)
+            best.restores = not any(map(loads_best, callbacks))
+            entries.insert(0, best)
         net = PairNet(
             module,
             criterion=nn.Identity,  # the objective brings its own gradient
@@ -76,31 +91,40 @@ class Trainer:
             optimizer__weight_decay=settings.weight_decay,
             optimizer__fused=True,
             lr=settings.learning_rate,
-            max_epochs=refit_epochs or settings.max_epochs,
+            max_epochs=len(earlier) if earlier else settings.max_epochs,
             batch_size=settings.batch_size,
-            callbacks=callbacks,
-            device=device,
-            verbose=problem.verbose,
+            callbacks=entries,
+            device=str(device),
+            verbose=problem.verbose or any(isinstance(c, PrintLog) for c in callbacks),
+            use_caching=False,  # so that a scoring function can ask about any items
         )
-        mode = "reduce-overhead" if device.type == "cuda" else "default"
-        teacher, averages = problem.hints.mean_teacher, held_out or refit_epochs
         plan = Plan(
             problem=problem,
+            held_out=held_out,
+            loader=self.loader,
             batches=batches,
             first_steps=problem.hints.first_steps if self.is_new else None,
-            forward=torch.compile(module, mode=mode) if settings.compile else module,
-            bfloat16=uses_bfloat16(settings.precision, device),
-            teacher=MovingAverage(module, teacher.decay) if teacher else None,
-            average=MovingAverage(module, _AVERAGE_DECAY) if averages else None,
-            validate=partial(self._validate, module, held_out) if held_out else None,
+            forward=Compiled(module, device) if settings.compile else module,
+            bfloat16=uses_bfloat16(settings.precision, device, module),
+            earlier=earlier,
         )
         with seeded(problem.seed + 1, device):
             net.run(plan)
-        if best:
-            module.load_state_dict(best.weights_)
-        elif plan.average:
-            plan.average.swap()
-        return module, net.history, best
+        epoch = best.epoch_ if held_out else len(net.history)
+        for callback in callbacks:
+            epoch = epoch_loaded_by(callback, net.history) or epoch
+        loss = net.history[epoch - 1].get("valid_loss") if held_out else None
+        return Trained(module, net.history, epoch, loss)
+
+    def _new_module(self, problem: Problem) -> nn.Module:
+        loader, first = self.loader, problem.rows.index[:2].ravel()
+        with GENERATOR_LOCK, seeded(problem.seed, loader.device):
+            module = _checked(self.build()).to(loader.device, torch.float32)
+            # Gives lazy layers their shapes, and finds a wrong output early.
+            score_positions(
+                module, loader, first, self.settings.batch_size, problem.outputs
+            )
+        return module
 
     def _batches(self, problem: Problem) -> Batches:
         settings = self.settings
@@ -111,51 +135,12 @@ class Trainer:
                 return by_item
         return ShuffledBatches(problem, self.loader, settings.batch_size)
 
-    def _validate(self, module: nn.Module, held_out: Problem) -> float:
-        used = np.flatnonzero(held_out.item_weights)
-        scores = np.zeros((held_out.items.shape[0], *held_out.outputs))
-        scores[used] = self._score(module, used, held_out)
-        return held_out.validation_loss(scores) if np.isfinite(scores).all() else np.nan
 
-    def _score(self, module: nn.Module, positions: Any, problem: Problem) -> Floats:
-        size = self.settings.batch_size
-        return score_positions(module, self.loader, positions, size, problem.outputs)
-
-
-def _stopping_rule(patience: Patience, n_rows: int, batches: Batches) -> KeepBest:
-    if patience != "auto":
-        return KeepBest(patience)
-    # Wait longer on little data: its epochs are short, and its judgements noisy.
-    n_sweeps = batches.n_shuffles if isinstance(batches, ItemBatches) else 1
-    n_epochs = min(max(round(2000 / (len(batches) / n_sweeps) ** 1.5), 5), 30)
-    if n_sweeps > 1:  # such an epoch is long, and its judgement steadier
-        n_epochs = max(ceil(n_epochs / n_sweeps / 1.5), 3)
-    return KeepBest(n_epochs, _WORTH_LONG_EPOCHS if n_rows >= _FEW_PAIRS else 0.0)
-
-
-def _trainable(module: Any) -> nn.Module:
+def _checked(module: Any) -> nn.Module:
     if not isinstance(module, nn.Module):
         raise TypeError(
             f"module must make a torch.nn.Module, but it made {type(module).__name__}."
         )
-    if not any(parameter.requires_grad for parameter in module.parameters()):
-        raise ValueError(
-            "The module has no parameter to train: it has none, or all are frozen. "
-            "Leave at least the last layer with requires_grad=True."
-        )
+    if not list(module.parameters()):
+        raise ValueError("The module has no parameter to train. Give it a last layer.")
     return module
-
-
-@torch.no_grad()
-def score_positions(
-    module: nn.Module,
-    loader: ItemLoader,
-    positions: Any,
-    size: int,
-    outputs: tuple[int, ...],
-) -> Floats:
-    """Score some items in float32, as many at a time as `size` pairs hold."""
-    module.eval()
-    batches = loader.positions(positions).split(2 * size)
-    pieces = [item_scores(module, loader[batch], outputs) for batch in batches]
-    return torch.cat(pieces).cpu().numpy().astype(np.float64)

@@ -6,6 +6,9 @@ from threading import RLock
 from typing import Any
 
 import torch
+from torch import nn
+
+from ..._utils import warn
 
 # torch's generators are global, so fits in different threads take turns to seed them.
 GENERATOR_LOCK = RLock()
@@ -44,8 +47,16 @@ def _is_present(device: torch.device) -> bool:
     return (device.index or 0) < count()
 
 
-def uses_bfloat16(precision: str, device: torch.device) -> bool:
+def uses_bfloat16(precision: str, device: torch.device, module: nn.Module) -> bool:
     """Resolve the `precision` parameter. Emulated bfloat16 is slower than float32."""
+    # Under any autocast cuDNN runs these in float16, where small gradients vanish.
+    if any(isinstance(layer, nn.RNNBase) for layer in module.modules()):
+        if precision == "bfloat16":
+            warn(
+                "The module has recurrent layers, which a GPU would run in float16, "
+                "so it trains in float32. Leave precision at 'auto'."
+            )
+        return False
     if precision != "auto":
         return precision == "bfloat16"
     if device.type == "cuda":
@@ -54,6 +65,18 @@ def uses_bfloat16(precision: str, device: torch.device) -> bool:
     features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     native = features.get("avx512_bf16") or features.get("amx_bf16")
     return device.type == "cpu" and bool(native)
+
+
+def autocast(device: torch.device, *, bfloat16: bool) -> torch.autocast:
+    """Compute in bfloat16 or in float32, whatever region the caller is in."""
+    # Inside another region, cached casts of the weights would outlive a step.
+    dtype = torch.bfloat16 if bfloat16 else None
+    return torch.autocast(device.type, dtype, enabled=bfloat16, cache_enabled=False)
+
+
+def free_memory(device: torch.device) -> int:
+    """Give the bytes that are free on a device with memory of its own, or else 0."""
+    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else 0
 
 
 @contextmanager

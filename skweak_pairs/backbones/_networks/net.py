@@ -1,13 +1,12 @@
-"""The training loop: a skorch net that lives for one fit."""
+"""The training loop: a skorch net that lives for one training."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import isfinite, prod
+from math import isfinite
 from typing import Any
 
 import numpy as np
 import torch
-from skorch import NeuralNet
 from skorch.callbacks import EarlyStopping, EpochTimer
 from skorch.utils import TeeGenerator
 from torch import Tensor
@@ -17,26 +16,14 @@ from ..._pairs import Rows
 from .._base import Diverged
 from .._problem import Problem
 from .averaging import MovingAverage
-from .batches import Batch, ItemBatches, ShuffledBatches
+from .batches import Batch, Batches, ShuffledBatches
+from .callbacks import watches_batches
+from .hardware import autocast
+from .loader import ItemLoader
+from .scoring import PredictingNet, RowsDataset, item_scores, score_positions
 
 _FIRST_STEPS = 20
-
-
-def item_scores(
-    module: Callable[[Tensor], Any], items: Tensor, outputs: tuple[int, ...]
-) -> Tensor:
-    """Run a module, giving float32 scores of shape (n_items, *outputs)."""
-    scores, width = module(items), prod(outputs)
-    shapes = dict.fromkeys([(len(items), *outputs), (len(items), width)])
-    if getattr(scores, "shape", None) not in list(shapes):
-        given = tuple(scores.shape) if torch.is_tensor(scores) else type(scores)
-        each = "item and class" if outputs else "item"
-        raise ValueError(
-            f"The module must return one score for each {each}, a tensor of shape "
-            f"{' or '.join(map(str, shapes))}, but it returned {given}. End it with "
-            f"nn.Linear(n_features, {width})."
-        )
-    return scores.reshape(-1, *outputs).float()
+_AVERAGE_DECAY = 0.999
 
 
 @dataclass
@@ -44,22 +31,28 @@ class Plan:
     """What the loop needs beyond skorch's own parameters."""
 
     problem: Problem
-    batches: ShuffledBatches | ItemBatches
+    held_out: Problem | None
+    loader: ItemLoader
+    batches: Batches
     first_steps: Any  # the objective to begin on, if it is not the problem's
     forward: Callable[[Tensor], Tensor]  # the module, perhaps compiled
     bfloat16: bool
-    teacher: MovingAverage | None
-    # With early stopping: the weights to judge, and how to judge the module.
-    average: MovingAverage | None
-    validate: Callable[[], float] | None
+    # In a refit, the history of the training that it repeats.
+    earlier: Any = None
 
 
-class PairNet(NeuralNet):
-    """skorch's callbacks and history, around a loop that never waits for the device."""
+class PairNet(PredictingNet):
+    """skorch's callbacks and history, around a loop that never waits for the device.
+
+    With early stopping the module holds the live weights during an epoch's steps, and
+    their running average from then until the next epoch begins.
+    """
 
     plan: Plan
     finished = False
     n_steps = 0
+    teacher: MovingAverage | None = None
+    average: MovingAverage | None = None
 
     def get_default_callbacks(self) -> list[Any]:
         return [("epoch_timer", EpochTimer())]
@@ -67,13 +60,22 @@ class PairNet(NeuralNet):
     def run(self, plan: Plan) -> None:
         """Train. Unlike skorch's `fit`, this lets Ctrl-C through."""
         self.initialize()
-        self.plan = plan
+        self.plan, self.loader_, self.outputs_ = plan, plan.loader, plan.problem.outputs
+        self.is_watched = any(watches_batches(each) for _, each in self.callbacks_)
+        datasets = {
+            "dataset_train": RowsDataset(plan.problem),
+            "dataset_valid": plan.held_out and RowsDataset(plan.held_out),
+        }
         self.notify("on_train_begin", X=None, y=None)
-        n_steps = self.max_epochs * len(plan.batches)
+        if self.history:  # a callback has resumed an earlier training
+            plan.first_steps = None
+        total, quiet = self.max_epochs * len(plan.batches), not plan.problem.verbose
         try:
-            with tqdm(total=n_steps, unit="batch", disable=not self.verbose) as bar:
-                while len(self.history) < self.max_epochs and not self.finished:
-                    self._epoch(bar)
+            with tqdm(total=total, unit="batch", disable=quiet) as bar:
+                for _ in range(self.max_epochs):
+                    self._epoch(bar, datasets)
+                    if self.finished:
+                        break
         except KeyboardInterrupt:
             # skorch's own EarlyStopping stops by raising this.
             if not any(
@@ -84,55 +86,85 @@ class PairNet(NeuralNet):
                 raise
         self.notify("on_train_end", X=None, y=None)
 
-    def _epoch(self, bar: tqdm) -> None:
+    def _epoch(self, bar: tqdm, datasets: dict[str, Any]) -> None:
         plan = self.plan
-        self.notify("on_epoch_begin", dataset_train=None, dataset_valid=None)
+        if self.average:
+            self.average.swap()
+        self.notify("on_epoch_begin", **datasets)
+        self._follow_weights()
         self.module_.train()
-        losses, sizes = [], []
-        for batch, parts in plan.batches:
-            self.notify("on_batch_begin", batch=batch, training=True)
-            step = self._step(batch, parts)
-            losses.append(step["loss"])
-            sizes.append(len(batch.y))
-            self.history.record_batch("train_batch_size", sizes[-1])
-            self.notify("on_batch_end", batch=batch, training=True, **step)
-            bar.update()
-
-        values = torch.stack(losses).tolist()
-        for row, value in zip(self.history[-1]["batches"], values, strict=True):
-            row["train_loss"] = value
-        self.history.record("train_batch_count", len(values))
-        self._record("train_loss", float(np.average(values, weights=sizes)))
-
-        # Callbacks see the weights that were judged.
-        if plan.average:
-            plan.average.swap()
-        if plan.validate:
-            self._record("valid_loss", plan.validate())
+        loss = self._pass("train", plan.batches, self._step, bar)
+        self._record("train_loss", loss)
+        if self.average:
+            self.average.swap()
+        if plan.held_out:
+            self._validate(plan.held_out)
         row, shown = self.history[-1], ("epoch", "train_loss", "valid_loss")
         bar.set_postfix({key: row[key] for key in shown if key in row})
-        self.notify("on_epoch_end", dataset_train=None, dataset_valid=None)
-        if plan.average:
-            plan.average.swap()
+        if plan.earlier:
+            # A refit holds nothing out, so schedules and checkpoints act as before.
+            row.update(plan.earlier[len(self.history) - 1] | row)
+        self.notify("on_epoch_end", **datasets)
 
-    def _step(self, batch: Batch, parts: tuple[Rows, ...]) -> dict[str, Tensor]:
+    def _follow_weights(self) -> None:
+        """Take in the weights that callbacks have loaded, set, frozen or unfrozen."""
+        plan, module = self.plan, self.module_
+        if not any(parameter.requires_grad for parameter in module.parameters()):
+            raise ValueError(
+                "The module has no parameter to train: all are frozen. Leave at least "
+                "the last layer with requires_grad=True."
+            )
+        if not self.n_steps and (consistency := plan.problem.hints.mean_teacher):
+            self.teacher = MovingAverage(module, consistency.decay)
+        if not self.n_steps and (plan.held_out or plan.earlier):
+            self.average = MovingAverage(module, _AVERAGE_DECAY)
+        for average in filter(None, (self.teacher, self.average)):
+            average.follow()
+
+    def _pass(
+        self, kind: str, batches: Batches, step: Callable, bar: tqdm | None = None
+    ) -> float:
+        """Go through the batches, and give their mean loss."""
+        losses, sizes, training = [], [], kind == "train"
+        for batch, parts in batches:
+            self.notify("on_batch_begin", batch=batch, training=training)
+            result = step(batches, batch, parts)
+            losses.append(result["loss"].detach())
+            sizes.append(len(batch.y))
+            self.history.record_batch(f"{kind}_batch_size", sizes[-1])
+            if self.is_watched:
+                self.history.record_batch(f"{kind}_loss", losses[-1].item())
+            self.notify("on_batch_end", batch=batch, training=training, **result)
+            if bar is not None:
+                bar.update()
+        values = torch.stack(losses).tolist()
+        rows = self.history[-1]["batches"][-len(values) :]
+        for row, value in zip(rows, values, strict=True):
+            row[f"{kind}_loss"] = value
+        self.history.record(f"{kind}_batch_count", len(values))
+        return float(np.average(values, weights=sizes))
+
+    def _step(
+        self, batches: Batches, batch: Batch, parts: tuple[Rows, ...]
+    ) -> dict[str, Tensor]:
         plan, problem = self.plan, self.plan.problem
         self.n_steps += 1
         if plan.first_steps and self.n_steps <= _FIRST_STEPS:
             problem = problem.with_main(objective=plan.first_steps)
         self.optimizer_.zero_grad()
-        scores = self._row_scores(plan.forward, batch, parts)
+        scores = batches.lay_out(self._item_scores(plan.forward, batch), parts)
         losses, gradients = [], []
         for term, rows, given in zip(problem.terms, parts, scores, strict=True):
             loss, gradient = term.objective(given.detach(), rows.y, rows.weights)
             losses.append(term.weight * loss)
             gradients.append(term.weight * gradient)
-        if plan.teacher and (consistency := plan.problem.hints.mean_teacher):
+        if self.teacher and (consistency := plan.problem.hints.mean_teacher):
             # Early stopping would take a slowed start for the end of learning.
-            if plan.validate:
-                consistency = consistency.ramped_up(plan.teacher.n_steps)
+            if plan.held_out:
+                consistency = consistency.ramped_up(self.teacher.n_steps)
             with torch.no_grad():
-                targets = self._row_scores(plan.teacher.module, batch, parts)[0]
+                taught = self._item_scores(self.teacher.module, batch)
+                targets = batches.lay_out(taught, parts)[0]
                 loss, gradient = consistency(scores[0], targets, batch.weights)
             losses.append(loss)
             gradients[0] += gradient
@@ -144,16 +176,36 @@ class PairNet(NeuralNet):
             training=True,
         )
         self.optimizer_.step()
-        for average in filter(None, (plan.teacher, plan.average)):
+        for average in filter(None, (self.teacher, self.average)):
             average.update()
         return {"loss": sum(losses[1:], losses[0]), "y_pred": scores[0]}
 
-    def _row_scores(self, module: Any, batch: Batch, parts: Any) -> list[Tensor]:
+    def _item_scores(self, module: Any, batch: Batch) -> Tensor:
         """Score all the terms' items in one pass, which BatchNorm needs."""
-        device = batch.items.device.type
-        with torch.autocast(device, torch.bfloat16, enabled=self.plan.bfloat16):
-            scores = item_scores(module, batch.items, self.plan.problem.outputs)
-        return self.plan.batches.lay_out(scores, parts)
+        with autocast(self.loader_.device, bfloat16=self.plan.bfloat16):
+            return item_scores(module, batch.items, self.outputs_)
+
+    def _validate(self, held_out: Problem) -> None:
+        used = np.flatnonzero(held_out.item_weights)
+        scores = np.zeros((held_out.items.shape[0], *self.outputs_))
+        scores[used] = score_positions(
+            self.module_, self.loader_, used, self.batch_size, self.outputs_
+        )
+        is_finite = np.isfinite(scores).all()
+        loss = held_out.validation_loss(scores) if is_finite else np.nan
+        self._record("valid_loss", loss)
+        if self.is_watched:
+            batches = ShuffledBatches(held_out, self.loader_, self.batch_size)
+            self._pass("valid", batches, self._held_out_step)
+
+    @torch.no_grad()
+    def _held_out_step(
+        self, batches: Batches, batch: Batch, parts: tuple[Rows, ...]
+    ) -> dict[str, Tensor]:
+        scores = item_scores(self.module_, batch.items, self.outputs_)
+        scores, term = batches.lay_out(scores, parts)[0], self.plan.problem.terms[0]
+        loss, _ = term.objective(scores, batch.y, batch.weights)
+        return {"loss": loss, "y_pred": scores}
 
     def _record(self, name: str, loss: float) -> None:
         if not isfinite(loss):
@@ -162,6 +214,6 @@ class PairNet(NeuralNet):
                 "Lower learning_rate, scale the items (normalize=True), or use "
                 "correction='abs'."
             )
-        earlier = [row[name] for row in self.history[:-1]]
+        earlier = [row[name] for row in self.history[:-1] if name in row]
         self.history.record(name, loss)
         self.history.record(f"{name}_best", all(loss < other for other in earlier))

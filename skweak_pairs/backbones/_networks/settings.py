@@ -44,12 +44,14 @@ class Settings:
         are kept on the CPU, which predicts when CUDA is absent.
     precision : {"auto", "float32", "bfloat16"}, default="auto"
         Of the training passes. "auto" is bfloat16 where the hardware has it natively.
-        Weights, losses and predictions are always float32.
+        Weights, losses and predictions are always float32, and so is a module with
+        recurrent layers.
     compile : bool, default=False
         Train through ``torch.compile``, with CUDA graphs on a GPU. Only a long fit can
         repay its start-up.
     callbacks : list of skorch callbacks, optional
-        Such as an ``LRScheduler``. Each fit uses its own copies.
+        Such as an ``LRScheduler``. Each training uses its own shallow copies.
+        :doc:`/callbacks` says what they see, and which are refused.
     """
 
     max_epochs: int

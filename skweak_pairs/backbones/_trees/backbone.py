@@ -10,11 +10,12 @@ from scipy import sparse
 
 from ..._pairs import Rows, as_matrix, is_frame
 from ..._utils import Floats, check_choice, check_count, check_number, require
-from .._base import Backbone, numeric_items
+from .._base import Backbone, Ends, numeric_items
 from .._problem import Problem
 from .boosting import boost, pace_for
 from .categories import as_quantities, encode_frame, find_categories
 from .copies import hold_out, spread_over_copies
+from .standalone import standalone_booster
 from .stopping import Stopping
 
 # The training items of a fit and their scores, which would take a sixth of its time to
@@ -64,7 +65,8 @@ class BoostedTrees(Backbone):
     Attributes
     ----------
     booster_ : lightgbm.Booster
-        The trees.
+        The trees, before calibration. :func:`~skweak_pairs.export.to_lightgbm` gives
+        the whole model.
     n_iter_ : int
         Their number. With more than two classes, each class has this many.
     feature_importances_ : ndarray of shape (n_features,)
@@ -79,6 +81,8 @@ class BoostedTrees(Backbone):
     >>> ConfidenceMatchingClassifier(backbone=BoostedTrees(num_leaves=15)).backbone
     BoostedTrees(num_leaves=15)
     """
+
+    _exporter = "to_lightgbm"
 
     def __init__(
         self,
@@ -212,3 +216,8 @@ class BoostedTrees(Backbone):
             as_matrix(items), raw_score=True, num_threads=self._n_threads()
         )
         return scores + self._base_score
+
+    def _standalone(self, ends: Ends) -> Any:
+        return standalone_booster(
+            self.booster_, self._base_score, self._categories, ends
+        )

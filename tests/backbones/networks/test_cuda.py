@@ -24,6 +24,7 @@ from synthetic import (
 
 from skweak_pairs import Pairs
 from skweak_pairs.backbones import ResNet, TorchModule
+from skweak_pairs.export import to_torch
 
 torch = need_torch()
 
@@ -117,6 +118,56 @@ def test_compiled_training_learns(method):
     assert agreement(on_gpu(method, compile=True).fit(*DATA.given_to(method))) > 0.85
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_no_step_waits_for_the_gpu(monkeypatch, method):
+    from skweak_pairs.backbones._networks.net import PairNet
+
+    step, n_watched = PairNet._step, []
+
+    def never_waiting(net, *given):
+        # The first step makes Adam's state.
+        torch.cuda.set_sync_debug_mode("error" if net.n_steps else "default")
+        n_watched.append(net.n_steps)
+        try:
+            return step(net, *given)
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+
+    monkeypatch.setattr(PairNet, "_step", never_waiting)
+    on_gpu(method, max_epochs=2, precision="auto").fit(*DATA.given_to(method))
+    assert max(n_watched) > 10
+
+
+def test_a_callers_autocast_changes_nothing():
+    def scores():
+        return on_gpu(precision="auto").fit(DATA.X, DATA.c).decision_function(NEW_ITEMS)
+
+    expected = scores()
+    with torch.autocast("cuda", torch.float16):
+        assert_allclose(scores(), expected, atol=1e-4)
+
+
+class Recurrent(torch.nn.GRU):
+    def forward(self, items):
+        states = super().forward(items[:, None])[0]
+        assert states.dtype == torch.float32
+        return states[:, 0]
+
+
+def test_recurrent_layers_train_in_float32():
+    module = torch.nn.Sequential(Recurrent(3, 8), torch.nn.Linear(8, 1))
+    backbone = TorchModule(module, max_epochs=8, learning_rate=0.05, device="cuda")
+    assert agreement(make_model(backbone=backbone).fit(DATA.X, DATA.c)) > 0.85
+
+
+def test_the_export_is_the_model_on_either_device():
+    model = on_gpu("crcr").fit(DATA.X, DATA.c)
+    for device in ("cpu", "cuda"):
+        items = torch.tensor(NEW_ITEMS, dtype=torch.float32, device=device)
+        found = to_torch(model).to(device)(items).sigmoid().cpu()
+        assert_allclose(found, model.predict_proba(NEW_ITEMS)[:, 1], atol=1e-4)
+
+
 LOAD = """
 import pickle, sys, numpy, torch
 assert not torch.cuda.is_available()
@@ -127,7 +178,9 @@ numpy.testing.assert_allclose(model.predict_proba(items), expected, atol=1e-3)
 
 @pytest.mark.parametrize("device", ["auto", "cuda"])
 def test_a_model_loads_where_there_is_no_gpu(device):
-    model = on_gpu(device=device, precision="auto").fit(DATA.X, DATA.c)
+    module = torch.nn.Linear(3, 1).to("cuda")
+    backbone = TorchModule(module, **QUICK_NETWORK | {"device": device})
+    model = make_model(backbone=backbone).fit(DATA.X, DATA.c)
     subprocess.run(
         [sys.executable, "-c", LOAD],
         input=pickle.dumps((model, NEW_ITEMS, model.predict_proba(NEW_ITEMS))),

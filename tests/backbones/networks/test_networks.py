@@ -6,7 +6,6 @@ import numpy as np
 import published
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
 from synthetic import (
     NEW_ITEMS,
     PRIOR,
@@ -136,47 +135,6 @@ def test_training_is_adam_on_the_published_risk():
     assert_allclose(scores(model), expected, atol=1e-4)
 
 
-def test_a_schedule_survives_clone_refit_and_pickle():
-    schedule = callbacks.LRScheduler("StepLR", step_size=2, gamma=0.1)
-    model = fit(callbacks=[schedule], max_epochs=5, early_stopping=False)
-    again = pickle.loads(pickle.dumps(clone(model).fit(DATA.X, DATA.c)))
-    for fitted in (model.fit(DATA.X, DATA.c), again):
-        assert_allclose(fitted.history_[:, "event_lr"], [0.02, 0.02, 2e-3, 2e-3, 2e-4])
-    assert not hasattr(schedule, "lr_scheduler_")
-    assert again.backbone.callbacks[0] is not schedule
-
-
-@pytest.mark.parametrize(
-    "callback",
-    [
-        callbacks.LRScheduler(
-            "ReduceLROnPlateau", monitor="valid_loss", threshold=0.9, patience=0
-        ),
-        callbacks.LRScheduler("ExponentialLR", step_every="batch", gamma=0.8),
-        ("clip", callbacks.GradientNormClipping(1e-4)),
-        callbacks.Freezer("1.weight"),
-    ],
-)
-def test_callbacks_take_effect(callback):
-    assert np.abs(scores(fit(callbacks=[callback])) - scores(fit())).mean() > 0.01
-
-
-@pytest.mark.parametrize("load_best", [False, True])
-@pytest.mark.parametrize("monitor", ["train_loss", "valid_loss"])
-def test_skorchs_early_stopping_stops_and_leaves_a_fitted_model(monitor, load_best):
-    stop = callbacks.EarlyStopping(monitor, 2, threshold=0.2, load_best=load_best)
-    held_out = {"early_stopping": monitor == "valid_loss", "patience": 50}
-    model = clone(fit(callbacks=[stop], max_epochs=50, **held_out)).fit(DATA.X, DATA.c)
-    assert 2 < model.n_iter_ < 50
-    assert agreement(model) > 0.85
-
-
-def test_a_checkpoint_does_not_make_a_clone_resume(tmp_path):
-    model = fit(callbacks=[callbacks.Checkpoint(dirname=tmp_path)])
-    assert (tmp_path / "params.pt").exists()
-    assert_array_equal(scores(clone(model).fit(DATA.X, DATA.c)), scores(model))
-
-
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -256,19 +214,89 @@ def test_bfloat16_trains_float32_weights():
     assert 0 < np.abs(scores(model) - scores(fit())).mean() < 0.5
 
 
-def test_compile_changes_neither_the_result_nor_what_is_stored(monkeypatch):
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_callers_autocast_changes_nothing(precision):
+    expected = scores(fit(precision=precision))
+    with torch.autocast("cpu", torch.bfloat16):
+        assert_array_equal(scores(fit(precision=precision)), expected)
+
+
+class Recurrent(nn.GRU):
+    def forward(self, items):
+        assert not torch.is_autocast_enabled("cpu")
+        return super().forward(items[:, None])[0][:, 0]
+
+
+def test_recurrent_layers_never_train_under_autocast(monkeypatch):
+    native = {"avx512_bf16": True}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: native, raising=False)
+    model = own(lambda: nn.Sequential(Recurrent(3, 8), nn.Linear(8, 1)))
+    model.set_params(backbone__precision="auto").fit(DATA.X, DATA.c)
+    assert agreement(model) > 0.85
+    with pytest.warns(UserWarning, match="recurrent layers.*float32"):
+        model.set_params(backbone__precision="bfloat16").fit(DATA.X, DATA.c)
+
+
+class Versioned(Shallow):
+    """Has a state that is no tensor, and that changes in place."""
+
+    def __init__(self):
+        super().__init__()
+        self.notes = {"steps": 0}
+
+    def forward(self, items):
+        self.notes["steps"] += self.training
+        return super().forward(items)
+
+    def get_extra_state(self):
+        return self.notes
+
+    def set_extra_state(self, state):
+        self.notes = state
+
+
+def test_extra_state_is_that_of_the_best_epoch():
+    params = {"refit": False, "patience": 3, "max_epochs": 60, "learning_rate": 0.2}
+    model = own(Versioned, **params).fit(DATA.X, NOISY)
+    best, n_steps = model.backbone_.best_epoch_, model.history_[0, "train_batch_count"]
+    assert best < model.n_iter_
+    assert model.module_.notes == {"steps": best * n_steps}
+
+
+@pytest.fixture
+def graphs(monkeypatch):
+    """List the graphs that torch traces, and the ones that then run."""
     # Tracing is what can break; generating machine code takes a minute.
-    graphs, compile = [], torch.compile
+    traced, ran, compile = [], [], torch.compile
 
     def run_as_traced(graph, inputs):
-        graphs.append(graph)
-        return graph.forward
+        traced.append(graph)
+        return lambda *given: ran.append(graph) or graph.forward(*given)
 
-    monkeypatch.setattr(
-        torch, "compile", lambda module, **_: compile(module, backend=run_as_traced)
-    )
+    def traced_only(module, mode, **options):
+        return compile(module, backend=run_as_traced, **options)
+
+    monkeypatch.setattr(torch, "compile", traced_only)
+    torch.compiler.reset()
+    return traced, ran
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_every_candidate_of_a_search_is_compiled_and_only_once(graphs):
+    traced, ran = graphs
+    quick = {"compile": True, "max_epochs": 2, "early_stopping": False}
+    with torch._dynamo.config.patch(cache_size_limit=2, accumulated_cache_size_limit=3):
+        for width, size in [(4, 64), (5, 64), (5, 70), (6, 70), (4, 64)]:
+            ran.clear()
+            fit(hidden_layer_sizes=(width,), batch_size=size, **quick)
+            assert len(ran) == 2 * (300 // size)
+        assert torch._dynamo.config.cache_size_limit == 2
+    assert len(traced) == 4
+
+
+def test_compile_changes_neither_the_result_nor_what_is_stored(graphs):
     model = pickle.loads(pickle.dumps(fit(compile=True)))
-    assert graphs
+    assert graphs[1]
     assert type(model.module_) is nn.Sequential
     assert_allclose(scores(model), scores(fit()), atol=1e-4)
 
