@@ -3,8 +3,15 @@
 from .. import _utils
 from ._confidence_fit import ConfidenceFitDisplay
 from ._item_scores import ItemScores, item_scores
+from ._permutation import permutation_importance
 from ._raters import RaterDisplay
 
-__all__ = ["ConfidenceFitDisplay", "ItemScores", "RaterDisplay", "item_scores"]
+__all__ = [
+    "ConfidenceFitDisplay",
+    "ItemScores",
+    "RaterDisplay",
+    "item_scores",
+    "permutation_importance",
+]
 
 _utils.publish(__name__, *__all__)

@@ -50,7 +50,7 @@ TREES = BoostedTrees(n_estimators=4, num_leaves=3, learning_rate=0.5)
 NETWORK = MLP((4,), max_epochs=3, batch_size=64, learning_rate=0.05, device="cpu")
 TORCH = ("torch", "skorch")
 PUBLIC = ["", ".backbones", ".datasets", ".exceptions", ".inspection", ".metrics"]
-PUBLIC += [".model_selection", ".signals", ".active"]
+PUBLIC += [".model_selection", ".signals", ".active", ".export"]
 
 
 class Case(NamedTuple):

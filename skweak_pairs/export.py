@@ -1,0 +1,190 @@
+"""Turning a fitted classifier into a model that is served without this package."""
+
+from copy import deepcopy
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import check_is_fitted
+
+from ._utils import earlier_steps, final_step, warn
+from .classifiers import BackboneClassifier
+from .preprocessing import Pairwise
+
+__all__ = ["to_lightgbm", "to_sklearn", "to_torch"]
+
+
+def to_sklearn(estimator: Any) -> LogisticRegression | Pipeline:
+    """Give a model with the linear backbone as plain scikit-learn objects.
+
+    Parameters
+    ----------
+    estimator : fitted classifier, or a Pipeline or search that ends in one
+        Its backbone must be linear.
+
+    Returns
+    -------
+    LogisticRegression or Pipeline
+        Fitted, and giving the same classes and probabilities for the same single items.
+        A Pipeline has copies of the earlier steps, taken out of their `Pairwise`, and a
+        step that flattens the items if they are images.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skweak_pairs import ConfidenceMatchingClassifier
+    >>> X = np.random.default_rng(0).normal(size=(300, 2, 1))
+    >>> c = np.diff(1 / (1 + np.exp(-6 * X[:, :, 0]))).ravel()
+    >>> plain = to_sklearn(ConfidenceMatchingClassifier().fit(X, c))
+    >>> plain, plain.predict([[-2.0], [2.0]])
+    (LogisticRegression(), array([0, 1]))
+    """
+    classifier = _classifier_in(estimator, "to_sklearn")
+    plain = LogisticRegression()
+    plain.coef_, plain.intercept_ = classifier.coef_, classifier.intercept_
+    plain.classes_ = classifier.classes_.copy()
+    plain.n_features_in_ = classifier.n_features_in_
+    plain.n_iter_ = np.array([classifier.n_iter_])
+    if hasattr(classifier, "feature_names_in_"):
+        plain.feature_names_in_ = classifier.feature_names_in_.copy()
+
+    steps = [(name, _unwrapped(step)) for name, step in earlier_steps(estimator)]
+    for name, step in steps:
+        _check_independent(name, step)
+    if len(classifier._item_shape) > 1:
+        flatten = methodcaller("reshape", -1, plain.n_features_in_)
+        steps.append(("flatten", FunctionTransformer(flatten)))
+    if not steps:
+        return plain
+    return Pipeline(_named_apart([*deepcopy(steps), ("logisticregression", plain)]))
+
+
+def to_lightgbm(estimator: Any) -> Any:
+    """Give a model with the trees backbone as a plain LightGBM booster.
+
+    The booster takes what the classifier itself receives, so a Pipeline's earlier steps
+    are left out, with a warning. LightGBM's own rules for input apply. Columns that
+    held texts or categories must have pandas' ``category`` type, and a spelling that
+    `fit` did not see counts as missing. Images must be flattened, and an array of
+    integers beyond 16 million converted to float64.
+
+    Parameters
+    ----------
+    estimator : fitted classifier, or a Pipeline or search that ends in one
+        Its backbone must be "trees" or a :class:`~skweak_pairs.backbones.BoostedTrees`.
+
+    Returns
+    -------
+    lightgbm.Booster
+        Its ``predict`` gives the probability of the positive class, of shape
+        (n_items,). With more than two classes, the shape is (n_items, n_classes), in
+        the order of ``classes_``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pytest
+    >>> _ = pytest.importorskip("lightgbm")
+    >>> from skweak_pairs import ConfidenceMatchingClassifier
+    >>> X = np.random.default_rng(0).normal(size=(300, 2, 1))
+    >>> c = np.diff(1 / (1 + np.exp(-6 * X[:, :, 0]))).ravel()
+    >>> model = ConfidenceMatchingClassifier(backbone="trees", random_state=0).fit(X, c)
+    >>> np.allclose(to_lightgbm(model).predict(X[0]), model.predict_proba(X[0])[:, 1])
+    True
+    """
+    return _standalone(estimator, "to_lightgbm")
+
+
+def to_torch(estimator: Any) -> Any:
+    """Give a model with a network backbone as a plain torch module.
+
+    The module takes what the classifier itself receives, so a Pipeline's earlier steps
+    are left out, with a warning. It standardises the items and calibrates the scores.
+    All its parts are torch's own, except the classes of a module that you supplied.
+
+    Parameters
+    ----------
+    estimator : fitted classifier, or a Pipeline or search that ends in one
+        Its backbone must be a network.
+
+    Returns
+    -------
+    torch.nn.Module
+        A copy on the CPU, in evaluation mode and with its weights frozen. It maps a
+        float32 tensor of shape (n_items, ...), laid out and scaled as the items were in
+        `fit`, to the log-odds of the positive class, of shape (n_items,). With more
+        than two classes it gives their logits, of shape (n_items, n_classes), in the
+        order of ``classes_``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pytest
+    >>> torch, _ = pytest.importorskip("torch"), pytest.importorskip("skorch")
+    >>> from skweak_pairs import ConfidenceMatchingClassifier
+    >>> from skweak_pairs.backbones import MLP
+    >>> X = np.random.default_rng(0).normal(size=(300, 2, 1))
+    >>> c = np.diff(1 / (1 + np.exp(-6 * X[:, :, 0]))).ravel()
+    >>> network = MLP((8,), max_epochs=10, learning_rate=0.05)
+    >>> model = ConfidenceMatchingClassifier(backbone=network, random_state=0).fit(X, c)
+    >>> to_torch(model)(torch.tensor([[-2.0], [2.0]])).sigmoid().round()
+    tensor([0., 1.])
+    """
+    return _standalone(estimator, "to_torch")
+
+
+def _classifier_in(estimator: Any, exporter: str) -> Any:
+    classifier = final_step(estimator)
+    if not isinstance(classifier, BackboneClassifier):
+        raise TypeError(
+            f"{exporter} takes a classifier of skweak_pairs, or a Pipeline or search "
+            f"that ends in one; got {type(classifier).__name__}. If that wraps such a "
+            "classifier, pass the fitted one inside it."
+        )
+    check_is_fitted(classifier)
+    backbone = classifier.backbone_
+    if backbone._exporter != exporter:
+        raise ValueError(
+            f"{exporter} cannot express a model whose backbone is "
+            f"{type(backbone).__name__}. Use {backbone._exporter}."
+        )
+    return classifier
+
+
+def _standalone(estimator: Any, exporter: str) -> Any:
+    model = _classifier_in(estimator, exporter)._standalone()
+    if names := [name for name, _ in earlier_steps(estimator)]:
+        warn(
+            f"{exporter} leaves out the Pipeline's earlier steps, {names}, so apply "
+            "them to the items first. Each Pairwise holds its fitted step as "
+            "transformer_. To avoid this warning, pass only the classifier, model[-1]."
+        )
+    return model
+
+
+def _unwrapped(step: Any) -> Any:
+    if isinstance(step, Pairwise):
+        return _unwrapped(step.transformer_)
+    if isinstance(step, Pipeline):
+        return Pipeline([(name, _unwrapped(inner)) for name, inner in step.steps])
+    return step
+
+
+def _check_independent(name: str, step: Any) -> None:
+    for part in (step, *getattr(step, "get_params", dict)().values()):
+        if type(part).__module__.partition(".")[0] == "skweak_pairs":
+            raise ValueError(
+                f"The step {name!r} holds a {type(part).__name__}, which needs "
+                "skweak_pairs. Replace it with a scikit-learn object, or export the "
+                "classifier alone, as model[-1]."
+            )
+
+
+def _named_apart(steps: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """Number the names if nested Pipelines have used one twice."""
+    if len(dict(steps)) == len(steps):
+        return steps
+    return [(f"{name}-{n}", step) for n, (name, step) in enumerate(steps, 1)]
