@@ -5,6 +5,7 @@ from operator import methodcaller
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -168,6 +169,8 @@ def _standalone(estimator: Any, exporter: str) -> Any:
 def _unwrapped(step: Any) -> Any:
     if isinstance(step, Pairwise):
         return _unwrapped(step.transformer_)
+    if isinstance(step, FrozenEstimator):
+        return _unwrapped(step.estimator)
     if isinstance(step, Pipeline):
         return Pipeline([(name, _unwrapped(inner)) for name, inner in step.steps])
     return step

@@ -60,13 +60,13 @@ class _Operations(TorchDispatchMode):
         writes = kwargs["device"] == DEVICE if kwargs.get("device") else reads
         if not (reads or writes):
             return func(*args, **kwargs)
-        # A GPU takes a CPU tensor of no dimensions as a plain number.
-        local = any(not isinstance(t, Remote) and t.ndim for t in tensors)
+        local = [t for t in tensors if not isinstance(t, Remote)]
         if func is aten.copy_.default:
             writes = isinstance(args[0], Remote)
-        elif func is not aten._to_copy.default:
-            assert not (local and reads), f"{func} mixes the CPU and the device"
-        self.crossings["up"] += local and writes
+        if func in (aten.copy_.default, aten._to_copy.default):
+            self.crossings["up"] += bool(local) and writes
+        elif reads:  # a GPU takes a CPU tensor of no dimensions as a plain number
+            assert not any(t.ndim for t in local), f"{func} mixes in a CPU tensor"
         self.crossings["down"] += not writes or _waits(func, args)
         if kwargs.get("device"):
             kwargs["device"] = torch.device("cpu")

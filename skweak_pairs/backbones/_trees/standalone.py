@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._utils import Positions
 from .._base import Ends
 from .categories import Categories
 
@@ -34,24 +35,25 @@ def standalone_booster(
 
     order = np.arange(len(trees)).reshape(-1, n_outputs)[:, ends.order].ravel()
     trees = [trees[position] for position in order]
+    codes = {column: np.array(list(of.values())) for column, of in categories.items()}
     for position, tree in enumerate(trees):
         shift = ends.scale * base_score + ends.offset if position < n_outputs else 0
         for name in ("leaf_value", "internal_value"):
             values = np.array(tree[name].split(), dtype=np.float64)
             tree[name] = _joined((ends.scale * values + shift).tolist())
-        _give_each_spelling_a_code(tree, categories)
+        _give_each_spelling_a_code(tree, codes)
 
     sections = [f"Tree={n}\n{_text(tree)}\n" for n, tree in enumerate(trees)]
     text = "\n".join([f"tree\n{_text(header)}", *sections, "end of trees\n"])
     plain = lightgbm.Booster(model_str=text)
     plain.pandas_categorical = [
-        _storable(list(codes), ends.columns[position])
-        for position, codes in categories.items()
+        _storable(list(values), ends.columns[column])
+        for column, values in categories.items()
     ]
     return plain
 
 
-def _give_each_spelling_a_code(tree: Fields, categories: Categories) -> None:
+def _give_each_spelling_a_code(tree: Fields, codes: dict[int, Positions]) -> None:
     """Renumber the categories by position, as pandas will, where spellings shared."""
     if tree["num_cat"] == "0":
         return
@@ -68,10 +70,10 @@ def _give_each_spelling_a_code(tree: Fields, categories: Categories) -> None:
     columns = [f for f, k in zip(features, kinds, strict=True) if k & _IS_CATEGORICAL]
     new_edges, new_words = [0], []
     for column, start, end in zip(columns, edges, edges[1:], strict=False):
-        codes = np.array(list(categories[column].values()))
         stored = np.array(words[start:end], dtype="<u4").view(np.uint8)
         chosen = np.flatnonzero(np.unpackbits(stored, bitorder="little"))
-        bits = np.pad(np.isin(codes, chosen), (0, -len(codes) % _WORD))
+        bits = np.trim_zeros(np.isin(codes[column], chosen), "b")
+        bits = np.pad(bits, (0, _WORD - len(bits) % _WORD))
         new_words += np.packbits(bits, bitorder="little").view("<u4").tolist()
         new_edges.append(len(new_words))
     tree["cat_boundaries"] = _joined(new_edges)

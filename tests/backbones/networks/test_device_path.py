@@ -140,7 +140,7 @@ def test_those_cases_cover_every_objective(monkeypatch):
         (lambda y: bool(y.sum() > 0), "down"),
         (lambda y: y.tolist(), "down"),
         (lambda y: y[y > 0], "down"),
-        (lambda y: y + torch.tensor([1.0], device=y.device), "up"),
+        (lambda y: y + torch.tensor(1.0, device=y.device), "up"),
         (lambda y: y + torch.ones(len(y)), "mixes"),
         (lambda y: y[torch.arange(2)], "mixes"),
         (lambda y: y.double(), "float64"),
