@@ -7,7 +7,7 @@ from benchmarks.report import print_environment
 from benchmarks.speed import linear, raters, shapes, suggesting, trees
 
 PARTS = ["shapes", "trees", "tables", "linear", "shared", "raters"]
-PARTS += ["suggesting", "recurring", "mlp", "cuda"]
+PARTS += ["suggesting", "recurring", "mlp", "predict", "cuda"]
 
 
 def main() -> None:
@@ -38,15 +38,22 @@ def main() -> None:
         raters.million_answers()
     if "suggesting" in options.only:
         suggesting.hundred_pairs(options.repeats)
-    if {"recurring", "mlp", "cuda"} & set(options.only):
+    if {"recurring", "mlp", "predict"} & set(options.only):
         from benchmarks.speed import networks
 
         if "recurring" in options.only:
             networks.recurring_items(options.folder, options.repeats)
         if "mlp" in options.only:
             networks.fashion(options.folder, options.repeats)
-        if "cuda" in options.only:
-            networks.cifar(options.folder, options.repeats)
+        if "predict" in options.only:
+            networks.one_item()
+    if "cuda" in options.only:
+        from benchmarks import gpu
+
+        if gpu.torch.cuda.is_available():
+            gpu.benchmark(options.folder, options.repeats)
+        else:
+            print("ResNet-34 on CUDA is unmeasured: there is no GPU.")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from benchmarks.report import print_figure
 from benchmarks.speed.linear import confidences
 from benchmarks.speed.plain_loop import PlainLoop, perceptron
 from benchmarks.speed.shapes import METHODS
-from benchmarks.speed.timing import cpu_seconds
+from benchmarks.speed.timing import cpu_seconds, interleaved
 from benchmarks.trials import Trial, draw
 from skweak_pairs import (
     ConfDiffClassifier,
@@ -30,7 +30,6 @@ PAPER = {"batch_size": 256, "early_stopping": False}
 def race(
     trial: Trial,
     new_module: Callable[[], Any],
-    device: str,
     models: dict[str, Any],
     epochs: int,
     repeats: int,
@@ -45,7 +44,7 @@ def race(
     }
     for seed in range(repeats):
         torch.manual_seed(seed)
-        plain = PlainLoop(new_module(), trial.items, differences, trial.prior, device)
+        plain = PlainLoop(new_module(), trial.items, differences, trial.prior, "cpu")
         runs["plain"].append((sum(plain.epochs(epochs)), trial.accuracy(plain)))
         for name, model in models.items():
             model = clone(model).set_params(random_state=seed)
@@ -79,7 +78,7 @@ def fashion(folder: str, repeats: int, epochs: int = 10) -> None:
         for name in targets
     }
     models["matching"] = ConfidenceMatchingClassifier(backbone=MLP(device="cpu"))
-    results = race(trial, lambda: perceptron(28 * 28), "cpu", models, epochs, repeats)
+    results = race(trial, lambda: perceptron(28 * 28), models, epochs, repeats)
 
     plain, accuracy = results["plain"]
     print_figure("MLP, plain loop: seconds an epoch", plain / epochs)
@@ -121,32 +120,25 @@ def recurring_items(folder: str, repeats: int, n_pairs: int = 20_000) -> None:
         print_figure(f"1,000 images, {name}: accuracy", accuracy)
 
 
-def cifar(folder: str, repeats: int, epochs: int = 10) -> None:
-    """Time ResNet-34 on CUDA."""
-    if not torch.cuda.is_available():
-        print("ResNet-34 on CUDA is unmeasured: there is no GPU.")
-        return
-    print("gpu", torch.cuda.get_device_name())
-    resnet_race(draw(folder, "cifar10", "mlp", 0, 10_000, 0.5), "cuda", epochs, repeats)
+def one_item(n_calls: int = 300) -> None:
+    """Time a prediction for one item beside the fitted module's own forward pass."""
+    import pandas as pd
 
-
-def resnet_race(trial: Trial, device: str, epochs: int, repeats: int) -> None:
-    """Time ResNet-34, with and without compiling it."""
-    backbone = ResNet(34, max_epochs=epochs, device=device, **PAPER)
-
-    def new_module() -> Any:
-        # The same layers, from a fit on four images; laid out as torch does by default.
-        seed = SupervisedClassifier(backbone=ResNet(34, max_epochs=1, **PAPER))
-        module = seed.fit(trial.items[:4], [0, 1, 0, 1]).module_
-        return module.to(memory_format=torch.contiguous_format)
-
-    models = {"eager": published(trial, backbone)}
-    if device == "cuda":
-        models["compiled"] = published(trial, clone(backbone).set_params(compile=True))
-    results = race(trial, new_module, device, models, epochs, repeats)
-    plain, accuracy = results.pop("plain")
-    print_figure("ResNet-34, plain loop: seconds an epoch", plain / epochs)
-    print_figure(f"ResNet-34, plain loop: accuracy after {epochs} epochs", accuracy)
-    for name, (seconds, accuracy) in results.items():
-        print_figure(f"ResNet-34, {name}: times as fast", plain / seconds, low=3)
-        print_figure(f"ResNet-34, {name}: accuracy after {epochs} epochs", accuracy)
+    rng = np.random.default_rng(0)
+    table, images = rng.normal(size=(64, 20)), rng.integers(256, size=(8, 32, 32, 3))
+    quick = {"max_epochs": 1, "device": "cpu"}
+    for name, backbone, items in [
+        ("MLP, array", MLP(**quick), table),
+        ("MLP, DataFrame", MLP(**quick), pd.DataFrame(table).add_prefix("x")),
+        ("ResNet-18", ResNet(**quick), images.astype(np.uint8)),
+    ]:
+        model = SupervisedClassifier(backbone=backbone, random_state=0)
+        model.fit(items, np.arange(len(items)) % 2)
+        tensor = torch.tensor(np.asarray(items[:1])).float().movedim(-1, 1)
+        calls = {
+            "ours": partial(model.predict, items[:1]),
+            "bare": partial(torch.no_grad()(model.module_), tensor),
+        }
+        ms = {key: 1000 * s for key, s in interleaved(calls, n_calls).items()}
+        print_figure(f"One item, {name}: bare module, ms", ms["bare"])
+        print_figure(f"One item, {name}: ms", ms["ours"], high=3 * ms["bare"] + 1)
