@@ -1,0 +1,55 @@
+"""The manual's ONNX recipes, run as they are printed."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from manual import block
+from numpy.testing import assert_allclose
+from scipy.special import expit
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from synthetic import BACKBONES, NEW_ITEMS, draw, make_model, small_backbone
+
+from skweak_pairs import Pairs, Pairwise
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+CONVERTERS = {"linear": "skl2onnx", "trees": "onnxmltools", "mlp": "onnxscript"}
+DATA = draw(500)
+
+
+def with_codes_and_gaps(items):
+    items = items.astype(np.float32)
+    items[:, 0] = np.digitize(items[:, 0], np.linspace(-2, 2, 11)) * 5 % 12
+    items[::9, 0] = items[::7, 1] = np.nan
+    return items
+
+
+def as_table(items):
+    codes = np.nan_to_num(items[:, 0], nan=-1).astype(int)
+    towns = pd.Categorical.from_codes(codes, list("abcdefghijkl"))
+    return pd.DataFrame({"town": towns, "b": items[:, 1], "c": items[:, 2]})
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_onnxruntime_gives_the_classifiers_probabilities(
+    backbone, tmp_path, monkeypatch
+):
+    for name in ("onnxruntime", CONVERTERS[backbone]):
+        pytest.importorskip(name, reason="needs the ONNX tools of docs/serving.rst")
+    monkeypatch.chdir(tmp_path)
+    model = make_model("crcr", small_backbone(backbone))
+    train, items = (3 * x.astype(np.float32) + 9 for x in (DATA.items, NEW_ITEMS))
+    given = items
+    if backbone == "linear":
+        model = make_pipeline(Pairwise(SimpleImputer()), model)
+        items[::7, 1] = np.nan
+    if backbone == "trees":
+        items = with_codes_and_gaps(NEW_ITEMS)
+        train, given = as_table(with_codes_and_gaps(DATA.items)), as_table(items)
+    model.fit(Pairs(train, np.arange(1000).reshape(-1, 2)), DATA.c)
+
+    exec(block("serving", f"onnx-{backbone}"), {"model": model, "items": items[:2]})
+    exec(block("serving", "onnx-run"), server := {"items": items})
+    served = expit(server["served"]) if backbone == "mlp" else server["served"][:, 1]
+    assert_allclose(served, model.predict_proba(given)[:, 1], atol=1e-4)
