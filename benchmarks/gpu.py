@@ -7,15 +7,14 @@ import subprocess
 import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import torch
 
 from benchmarks.report import print_environment, print_figure
-from benchmarks.speed.networks import PAPER, published
-from benchmarks.speed.plain_loop import PlainLoop
+from benchmarks.speed.networks import PAPER, published, race, summarise
 from benchmarks.trials import Trial, draw
 from skweak_pairs import SupervisedClassifier
 from skweak_pairs.backbones import ResNet
@@ -85,16 +84,6 @@ def benchmark(
     return {"plain", "eager"} <= found.keys() and not has_crashed
 
 
-def summarise(runs: list[list]) -> dict[str, tuple[float, float, int]]:
-    """Give each training's median seconds, mean accuracy and number of runs."""
-    by_name = {name: [run[1:] for run in runs if run[0] == name] for name in ROWS}
-    return {
-        name: (np.median(done, axis=0)[0], np.mean(done, axis=0)[1], len(done))
-        for name, done in by_name.items()
-        if done
-    }
-
-
 def table(found: dict[str, tuple[float, float, int]]) -> list[str]:
     """Write the rows of the performance page."""
     rows = ["   :header: Training, Seconds, Times as fast, Accuracy, Runs", ""]
@@ -122,25 +111,17 @@ def _race(
     trial = draw(folder, "cifar10", "mlp", 0, n_pairs, 0.5)
     tested = {name: getattr(trial, name)[:n_tested] for name in ("X_test", "y_test")}
     trial = Trial(**vars(trial) | tested)
-    differences = trial.confidences("difference")
-
-    def record(name: str, seconds: float, model: object) -> None:
+    backbone = partial(ResNet, 34, max_epochs=epochs, device=device, **PAPER)
+    models = {
+        "eager": published(trial, backbone()),
+        "compiled": published(trial, backbone(compile=True)),
+    }
+    new_module, has_compiled = partial(_plain_resnet, trial, device), False
+    for name, *figures in race(trial, new_module, device, models, epochs, repeats):
+        if name == "compiled" and not has_compiled:
+            name, has_compiled = "first compiled", True
         with log.open("a") as file:
-            print(json.dumps([name, seconds, trial.accuracy(model)]), file=file)
-
-    for seed in range(repeats):
-        torch.manual_seed(seed)
-        module = _plain_resnet(trial, device)
-        plain = PlainLoop(module, trial.items, differences, trial.prior, device)
-        record("plain", sum(plain.epochs(epochs)), plain)
-        for name in ("eager", "compiled" if seed else "first compiled"):
-            backbone = ResNet(
-                34, max_epochs=epochs, device=device, compile=name != "eager", **PAPER
-            )
-            model = published(trial, backbone).set_params(random_state=seed)
-            start = time.perf_counter()
-            model.fit(trial.pairs, differences)
-            record(name, time.perf_counter() - start, model)
+            print(json.dumps([name, *figures]), file=file)
 
 
 def _plain_resnet(trial: Trial, device: str) -> torch.nn.Module:

@@ -48,9 +48,11 @@ def main() -> None:
         if "predict" in options.only:
             networks.one_item()
     if "cuda" in options.only:
+        import torch
+
         from benchmarks import gpu
 
-        if gpu.torch.cuda.is_available():
+        if torch.cuda.is_available():
             gpu.benchmark(options.folder, options.repeats)
         else:
             print("ResNet-34 on CUDA is unmeasured: there is no GPU.")

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -30,33 +30,35 @@ PAPER = {"batch_size": 256, "early_stopping": False}
 def race(
     trial: Trial,
     new_module: Callable[[], Any],
+    device: str,
     models: dict[str, Any],
     epochs: int,
     repeats: int,
-) -> dict[str, tuple[float, float]]:
-    """Train each in turn; give the median seconds of a run, and the mean accuracy.
+) -> Iterator[tuple[str, float, float]]:
+    """Train each in turn, giving a run's name, seconds and accuracy as it ends.
 
     Our time is the whole of `fit`. The plain loop's is its epochs alone.
     """
     differences = trial.confidences("difference")
-    runs: dict[str, list[tuple[float, float]]] = {
-        name: [] for name in ["plain", *models]
-    }
     for seed in range(repeats):
         torch.manual_seed(seed)
-        plain = PlainLoop(new_module(), trial.items, differences, trial.prior, "cpu")
-        runs["plain"].append((sum(plain.epochs(epochs)), trial.accuracy(plain)))
+        plain = PlainLoop(new_module(), trial.items, differences, trial.prior, device)
+        yield "plain", sum(plain.epochs(epochs)), trial.accuracy(plain)
         for name, model in models.items():
             model = clone(model).set_params(random_state=seed)
             start = time.perf_counter()
             model.fit(trial.pairs, differences)
-            runs[name].append((time.perf_counter() - start, trial.accuracy(model)))
+            yield name, time.perf_counter() - start, trial.accuracy(model)
+
+
+def summarise(runs: Iterable[Any]) -> dict[str, tuple[float, float, int]]:
+    """Give each training's median seconds, mean accuracy and number of runs."""
+    by_name = defaultdict(list)
+    for name, *figures in runs:
+        by_name[name].append(figures)
     return {
-        name: (
-            float(np.median([s for s, _ in run])),
-            float(np.mean([a for _, a in run])),
-        )
-        for name, run in runs.items()
+        name: (np.median(done, axis=0)[0], np.mean(done, axis=0)[1], len(done))
+        for name, done in by_name.items()
     }
 
 
@@ -78,16 +80,17 @@ def fashion(folder: str, repeats: int, epochs: int = 10) -> None:
         for name in targets
     }
     models["matching"] = ConfidenceMatchingClassifier(backbone=MLP(device="cpu"))
-    results = race(trial, lambda: perceptron(28 * 28), models, epochs, repeats)
+    runs = race(trial, lambda: perceptron(28 * 28), "cpu", models, epochs, repeats)
+    results = summarise(runs)
 
-    plain, accuracy = results["plain"]
+    plain, accuracy, _ = results["plain"]
     print_figure("MLP, plain loop: seconds an epoch", plain / epochs)
     print_figure(f"MLP, plain loop: accuracy after {epochs} epochs", accuracy)
     for name, least in targets.items():
-        seconds, accuracy = results[name]
+        seconds, accuracy, _ = results[name]
         print_figure(f"MLP, {name}: times as fast", plain / seconds, low=least)
         print_figure(f"MLP, {name}: accuracy after {epochs} epochs", accuracy)
-    seconds, accuracy = results["matching"]
+    seconds, accuracy, _ = results["matching"]
     print_figure("Default matching: seconds", seconds)
     sooner = 200 * plain / epochs / seconds
     print_figure("Default matching: times sooner than 200 plain epochs", sooner, low=15)
