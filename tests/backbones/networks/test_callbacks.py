@@ -8,6 +8,7 @@ from unittest.mock import MagicMock
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.metrics import accuracy_score, make_scorer, roc_auc_score
 from synthetic import (
@@ -182,6 +183,23 @@ def test_scikit_learns_scorers_work_where_there_are_labels(n_classes):
     assert last["score"] == pytest.approx(model.score(DATA.items, labels))
     assert last["neg_log_loss"] == pytest.approx(np.log(p).mean(), abs=1e-5)
     assert last["accuracy_score"] > 0.85
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_dataset_gives_each_pair_with_its_answer(form):
+    rows = []
+
+    class Reading(callbacks.Callback):
+        def on_epoch_begin(self, net, dataset_train, dataset_valid, **_):
+            for dataset in (dataset_train, dataset_valid):
+                rows.extend(dataset[row] for row in range(len(dataset)))
+
+    backbone = small_backbone("mlp", callbacks=[Reading], max_epochs=1)
+    pairs = Pairs(form(DATA.items), np.arange(600).reshape(-1, 2))
+    make_model(backbone=backbone).fit(pairs, DATA.c)
+    X, y = map(np.array, zip(*rows, strict=True))
+    assert X.shape == DATA.X.shape
+    assert_allclose(y, np.diff(posterior(X))[:, 0], atol=1e-12)
 
 
 class Doubling(callbacks.Callback):
