@@ -51,6 +51,12 @@ def test_a_stored_object_answers_as_before(path):
             assert answer.tolist() == before
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_older_crcr_keeps_the_printed_formula():
+    old = pickle.loads((FOLDER / "format_6" / "linear_crcr.pickle").read_bytes())
+    assert old.get_params()["consistency"] == "pairs"
+
+
 def test_every_case_is_stored_in_the_current_format():
     stored = FOLDER.glob(f"format_{_base.FORMAT_VERSION}/objects/*.pickle")
     assert {path.stem for path in stored} == set(CASES), "run stored_models/make.py"

@@ -24,7 +24,7 @@ from ..backbones._shorthands import SHORTHANDS, make_backbone
 from ._fitting import Task
 
 # Raise this when what a fitted model stores changes, and migrate in `__setstate__`.
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 BackboneChoice = str | Backbone
 

@@ -3,17 +3,24 @@
 from typing import Any, Literal
 
 import numpy as np
+from scipy.special import expit
 
 from .._answers import RARE
 from .._pairs import Rows
-from .._utils import Seed, check_number, warn
+from .._utils import Positions, Seed, check_choice, check_number, warn
 from ..backbones import Linear
+from ..backbones._networks.base import Network
 from ..exceptions import WeakFitWarning
-from ..objectives import ConfDiffRisk, CRCRRisk
+from ..objectives import BatchCRCRRisk, ConfDiffRisk, CRCRRisk
 from ..objectives._crcr import above_theta
 from ._base import BackboneChoice
+from ._fitting import Fit, Task
 from ._pair_classifier import PriorChoice
 from ._risk_classifier import CorrectionChoice, DifferenceRiskClassifier
+
+_RISKS = {"pairs": CRCRRisk, "batch": BatchCRCRRisk}
+# Scores are flat if they imply less than this share of the large differences.
+_FLAT = 0.1
 
 
 class CRCRClassifier(DifferenceRiskClassifier):
@@ -27,13 +34,26 @@ class CRCRClassifier(DifferenceRiskClassifier):
     ----------
     alpha : "auto" or float, default="auto"
         Weight of the pull. "auto" is 0.05 for the linear backbone and 0.1 for the
-        others, or a quarter of that under the sigmoid loss, whose slopes are that much
-        gentler. The paper advises 1 to 10, at which a converged model is nearly
-        constant, and predicts one class unless balanced or calibrated.
+        others, or 1 with ``consistency="batch"``. It is a quarter of that under the
+        sigmoid loss, whose slopes are that much gentler. `fit` warns if a larger value
+        has flattened the scores. See the notes for the paper's values.
     theta : float, default=0.4
         The size of difference above which a pair enters the risk.
     epsilon : float, default=1.1
         Keeps the logarithm positive, so it must exceed 1.
+    consistency : {"pairs", "batch"}, default="pairs"
+        How the weighted gaps between scores are added up, before they are divided by
+        their number. "pairs" sums their sizes, as the paper's Equation 8 is printed.
+        "batch" takes one Euclidean norm over those in each training batch, which
+        comes closer to the paper's tables. It needs a network backbone.
+
+    Notes
+    -----
+    The paper advises an `alpha` of 1 for balanced classes, and 10 at a prior of 0.2.
+    Use those values only with ``consistency="batch"``. To translate one for the default
+    ``"pairs"``, divide it by the square root of the number of pairs in a batch that are
+    not above `theta`. That root is about 12 for the paper's batches of 256, so its 1 is
+    roughly 0.1 here, and its 10 roughly 1.
 
     Examples
     --------
@@ -46,6 +66,9 @@ class CRCRClassifier(DifferenceRiskClassifier):
     array([0, 1])
     """
 
+    # Models before format 7 have no such parameter.
+    consistency: Literal["pairs", "batch"] = "pairs"
+
     def __init__(
         self,
         *,
@@ -53,6 +76,7 @@ class CRCRClassifier(DifferenceRiskClassifier):
         alpha: float | Literal["auto"] = "auto",
         theta: float = 0.4,
         epsilon: float = 1.1,
+        consistency: Literal["pairs", "batch"] = "pairs",
         correction: CorrectionChoice = "abs",
         loss: str = "logistic",
         calibrate: bool = True,
@@ -65,6 +89,7 @@ class CRCRClassifier(DifferenceRiskClassifier):
         self.alpha = alpha
         self.theta = theta
         self.epsilon = epsilon
+        self.consistency = consistency
         self.correction = correction
         self.loss = loss
         self.calibrate = calibrate
@@ -79,11 +104,26 @@ class CRCRClassifier(DifferenceRiskClassifier):
             check_number(self.alpha, "alpha")
         check_number(self.theta, "theta")
         check_number(self.epsilon, "epsilon", 1, closed="neither")
+        check_choice(self.consistency, "consistency", _RISKS)
+
+    def _accept_items(self, items: Any, *used: Positions | None) -> list[Any]:
+        accepted = super()._accept_items(items, *used)
+        if self.consistency == "batch" and not isinstance(self.backbone_, Network):
+            raise ValueError(
+                "consistency='batch' needs a backbone that trains in batches, and "
+                f"{type(self.backbone_).__name__} does not. Use backbone='mlp', or "
+                "MLP(()) for a linear model, or leave consistency='pairs'."
+            )
+        return accepted
 
     def _alpha(self) -> float:
-        if self.alpha != "auto":
-            return float(self.alpha)
-        alpha = 0.05 if isinstance(self.backbone_, Linear) else 0.1
+        return self._auto_alpha() if self.alpha == "auto" else float(self.alpha)
+
+    def _auto_alpha(self) -> float:
+        if self.consistency == "batch":
+            alpha = 1.0
+        else:
+            alpha = 0.05 if isinstance(self.backbone_, Linear) else 0.1
         return alpha / 4 if self.loss == "sigmoid" else alpha
 
     def _arrange(self, items: Any, rows: Rows) -> Rows:
@@ -105,4 +145,24 @@ class CRCRClassifier(DifferenceRiskClassifier):
                 WeakFitWarning,
             )
         risk = ConfDiffRisk(prior, *self._loss_and_correction())
-        return CRCRRisk(risk, self._alpha(), float(self.theta), float(self.epsilon))
+        settings = self._alpha(), float(self.theta), float(self.epsilon)
+        return _RISKS[self.consistency](risk, *settings)
+
+    def _train(self, matching: Task) -> Fit:
+        fit = super()._train(matching)
+        if self._alpha() > self._auto_alpha():
+            self._check_not_flat(fit)
+        return fit
+
+    def _check_not_flat(self, fit: Fit) -> None:
+        given = fit.rows.y
+        large = fit.rows.weights * above_theta(given, self.theta) * given
+        implied = np.diff(expit(fit.scores))[:, 0]
+        if large @ implied < _FLAT * (large @ given):
+            warn(
+                f"alpha={self.alpha:g} has flattened the scores: before any "
+                "calibration, they hardly differ even where the answers do. Lower it "
+                f"towards {self._auto_alpha():g}, which alpha='auto' gives. The notes "
+                "of CRCRClassifier say how to translate the paper's values.",
+                WeakFitWarning,
+            )

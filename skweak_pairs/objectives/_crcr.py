@@ -27,19 +27,21 @@ class CRCRRisk(Objective):
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give ConfDiff's sums, then the other pairs' weight and total gap."""
         xp = namespace(scores)
-        strong, weak, strength = self._split(y, weights)
-        gaps = huber(scores[:, 1] - scores[:, 0], self.width)
-        consistency = xp.stack([weak.sum(), (strength * gaps).sum()])
+        strong, weak = self._split(y, weights)
+        total = self._total(scores[:, 1] - scores[:, 0], weak, self._divisors(y))
+        consistency = xp.stack([weak.sum(), total])
         return xp.concat([self.risk.sums(scores, y, strong), consistency])
 
     def value(self, sums: Array) -> Array:
-        return self.risk.value(sums[:-2]) + self.alpha * sums[-1] / never_zero(sums[-2])
+        pull = self.alpha * self._norm(sums[-1]) / never_zero(sums[-2])
+        return self.risk.value(sums[:-2]) + pull
 
     def gradient(self, scores: Array, y: Array, weights: Array, sums: Array) -> Array:
-        strong, _, strength = self._split(y, weights)
+        strong, weak = self._split(y, weights)
         gradient = self.risk.gradient(scores, y, strong, sums[:-2])
-        sign = huber_slope(scores[:, 1] - scores[:, 0], self.width)
-        by_gap = strength * sign * (self.alpha / never_zero(sums[-2]))
+        divisors = self._divisors(y)
+        slopes = self._slopes(scores[:, 1] - scores[:, 0], divisors, sums[-1])
+        by_gap = weak / divisors * slopes * (self.alpha / never_zero(sums[-2]))
         gradient[:, 0] -= by_gap
         gradient[:, 1] += by_gap
         return gradient
@@ -53,7 +55,32 @@ class CRCRRisk(Objective):
         start = easier and replace(self, risk=easier)
         return SolverHints(warm_start=start, has_second_dip=True)
 
-    def _split(self, y: Array, weights: Array) -> tuple[Array, Array, Array]:
+    def _split(self, y: Array, weights: Array) -> tuple[Array, Array]:
         strong = weights * above_theta(y, self.theta)
-        weak = weights - strong
-        return strong, weak, weak / namespace(y).log(abs(y) + self.epsilon)
+        return strong, weights - strong
+
+    def _divisors(self, y: Array) -> Array:
+        return namespace(y).log(abs(y) + self.epsilon)
+
+    def _total(self, gaps: Array, weights: Array, divisors: Array) -> Array:
+        return (weights / divisors * huber(gaps, self.width)).sum()
+
+    def _norm(self, total: Array) -> Array:
+        return total
+
+    def _slopes(self, gaps: Array, divisors: Array, total: Array) -> Array:
+        """Differentiate the norm by each ``gap / divisor``, at a weight of 1."""
+        return huber_slope(gaps, self.width)
+
+
+class BatchCRCRRisk(CRCRRisk):
+    """CRCR with one Euclidean norm over the gaps, which weakens as they grow many."""
+
+    def _total(self, gaps: Array, weights: Array, divisors: Array) -> Array:
+        return (weights * (gaps / divisors) ** 2).sum()
+
+    def _norm(self, total: Array) -> Array:
+        return total**0.5
+
+    def _slopes(self, gaps: Array, divisors: Array, total: Array) -> Array:
+        return gaps / divisors / never_zero(self._norm(total))

@@ -165,6 +165,9 @@ CASES = {
         sp.SDClassifier(backbone=TREES, **SEEDED), S.round(), ("lightgbm",)
     ),
     "crcr_mlp": on_pairs(sp.CRCRClassifier(backbone=NETWORK, **SEEDED), C, TORCH),
+    "crcr_batch": on_pairs(
+        sp.CRCRClassifier(consistency="batch", backbone=NETWORK, **SEEDED), C, TORCH
+    ),
     "supervised_trees": on_labels(
         sp.SupervisedClassifier(backbone=TREES, random_state=0), ("lightgbm",)
     ),

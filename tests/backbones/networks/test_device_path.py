@@ -43,6 +43,7 @@ _FEW_LABELS = np.where(np.arange(160) % 8, np.nan, DATA.labels.ravel())
 # The method, its parameters, X and y.
 CASES = {name: (name, {}, *DATA.given_to(name)) for name in METHODS} | {
     "sigmoid": ("confdiff", {"loss": "sigmoid"}, DATA.X, DATA.c),
+    "batch": ("crcr", {"consistency": "batch"}, DATA.X, DATA.c),
     "labels": ("crcr", {}, Pairs(DATA.items, INDEX, labels=_FEW_LABELS), DATA.c),
     "by_item": ("crcr", {}, Pairs(DATA.items, RECURRING), difference(_P)),
     "worths": (
