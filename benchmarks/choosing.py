@@ -1,19 +1,23 @@
-"""Print every classifier's accuracy on clean, spoilt and real confidences."""
+"""Print every classifier's accuracy on people's answers and on simulated ones."""
 
 import argparse
 import warnings
+from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+from benchmarks import people
 from benchmarks.report import print_environment
 from benchmarks.trials import (
     NOISE,
     draw,
     five_point,
-    humour,
     logistic_regression,
     vote_trial,
 )
@@ -22,13 +26,11 @@ from skweak_pairs import (
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
     CRCRClassifier,
-    Pairwise,
     PcompClassifier,
     SconfClassifier,
     SDClassifier,
-    SupervisedClassifier,
-    orient,
 )
+from skweak_pairs.model_selection import ItemDisjointKFold
 
 TABLES = ("pendigits", "optdigits", "spambase", "magic", "phoneme")
 PRIOR, N_PAIRS = 0.3, 1000
@@ -60,10 +62,26 @@ METHODS = {
     "SD": (SDClassifier, "same class"),
 }
 PUBLISHED = ("ConfDiff", "CRCR", "Pcomp", "Pcomp-Teacher", "Sconf", "SD")
+RIDGE, LABELS = "Ridge regression on feature differences", "True labels"
+
+
+def ridge(pairs, differences, prior):
+    """Fit what a user would write instead, and take the top share as positive."""
+    scaler = StandardScaler().fit(pairs.items[np.unique(pairs.index)])
+    items = scaler.transform(pairs.items)[pairs.index]
+    folds = list(ItemDisjointKFold(5).split(pairs))
+    model = RidgeCV(np.logspace(0, 6, 13), fit_intercept=False, cv=folds)
+    model.fit(items[:, 1] - items[:, 0], differences)
+    threshold = np.quantile(items @ model.coef_, 1 - prior)
+
+    def score(X):
+        return scaler.transform(X) @ model.coef_ - threshold
+
+    return SimpleNamespace(decision_function=score, predict=lambda X: score(X) > 0)
 
 
 def fit_all(pairs, differences, similarities, prior, seed):
-    """Fit each method that these confidences and this prior allow."""
+    """Fit each method that these confidences allow."""
     decided = differences != 0
     inputs = {
         "difference": (pairs, differences),
@@ -74,10 +92,10 @@ def fit_all(pairs, differences, similarities, prior, seed):
         inputs["similarity"] = pairs, similarities
         inputs["same class"] = pairs, similarities > 0.5
     for name, (method, takes) in METHODS.items():
-        undefined = prior == 0.5 and name in ("Sconf", "SD")
-        if takes in inputs and not undefined:
+        if takes in inputs:
             model = method(prior=prior).set_params(random_state=seed)
             yield name, model.fit(*inputs[takes])
+    yield RIDGE, ridge(pairs, differences, prior)
 
 
 def simulated(trial, rater):
@@ -86,30 +104,37 @@ def simulated(trial, rater):
     similarities = (1 + spoil(2 * trial.confidences("similarity", noise) - 1)) / 2
     models = fit_all(trial.pairs, differences, similarities, trial.prior, trial.seed)
     found = {name: trial.accuracy(model) for name, model in models}
-    return found | {"True labels": trial.on_labels(logistic_regression())}
+    return found | {LABELS: trial.on_labels(logistic_regression())}
+
+
+def on_labels(X, y):
+    """Fit logistic regression on true labels, with its penalty cross-validated."""
+    model = LogisticRegressionCV(Cs=np.logspace(-4, 0, 5), cv=3, scoring="neg_log_loss")
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return make_pipeline(StandardScaler(), model).fit(X, y)
 
 
 def votes(folder, seed):
-    trial = vote_trial(folder, seed)
+    """Give accuracies on pixels, for the Sconf paper's unbalanced classes."""
+    trial = vote_trial(folder, seed, "sconf")
+    items, X_test = (X.reshape(len(X), -1) for X in (trial.items, trial.X_test))
+    trial = replace(trial, items=items.astype(np.float32), X_test=X_test)
     given = trial.confidences("difference"), trial.confidences("similarity")
-    found = {}
-    for name, model in fit_all(trial.pairs, *given, trial.prior, seed):
-        if METHODS[name][1] == "similarity":
-            orient(model, trial.items[:10], trial.labels[:10])
-        found[name] = trial.accuracy(model)
-    return found | {
-        "True labels": trial.on_labels(SupervisedClassifier(random_state=seed))
-    }
+    models = dict(fit_all(trial.pairs, *given, trial.prior, seed))
+    models[LABELS] = on_labels(trial.items, trial.labels)
+    return {name: trial.accuracy(model) for name, model in models.items()}
 
 
 def jokes(folder, seed):
-    pairs, differences, texts, labels = humour(folder, seed)
-    encoder = Pairwise(TfidfVectorizer())
-    models = fit_all(encoder.fit_transform(pairs), differences, None, 0.84, seed)
-    features = encoder.transform(texts)
+    """Give AUCs on held-out texts, from their embeddings."""
+    study = people.load(folder, "humour")
+    held_out, train, _ = study.split(seed, 0.3)
+    items, labels = study.pairs.items, study.items.y.to_numpy()
+    models = dict(fit_all(study.pairs[train], study.y[train], None, 0.84, seed))
+    models[LABELS] = on_labels(items[~held_out], labels[~held_out])
     return {
-        name: roc_auc_score(labels, model.decision_function(features))
-        for name, model in models
+        name: roc_auc_score(labels[held_out], model.decision_function(items[held_out]))
+        for name, model in models.items()
     }
 
 
@@ -133,6 +158,8 @@ def main():
     )
     parser.add_argument("folder", help="of data sets; see benchmarks/local_data.py")
     parser.add_argument("--seeds", type=int, default=3)
+    parts = ["people", "simulated"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     folder, seeds = options.folder, range(options.seeds)
     warnings.simplefilter("ignore", UserWarning)  # spoilt confidences are the point
@@ -140,19 +167,20 @@ def main():
 
     print("Where matching loses by more than 0.005:")
     columns = {}
-    for rater in RATERS:
+    for rater in RATERS if "simulated" in options.only else ():
         by_table = []
         for table in TABLES:
             trials = (draw(folder, table, "boosted", s, N_PAIRS, PRIOR) for s in seeds)
             by_table.append(mean([simulated(trial, rater) for trial in trials]))
             print_losses(f"{table}, {rater}", by_table[-1])
         columns[rater] = mean(by_table)
-    for name, run in (("votes", votes), ("humour (AUC)", jokes)):
-        columns[name] = mean([run(folder, seed) for seed in seeds])
-        print_losses(name, columns[name])
+    if "people" in options.only:
+        for name, run in (("humour (AUC)", jokes), ("votes", votes)):
+            columns[name] = mean([run(folder, seed) for seed in seeds])
+            print_losses(name, columns[name])
 
     print("\nMethod", *columns, sep=", ")
-    for name in [*METHODS, "True labels"]:
+    for name in [*METHODS, RIDGE, LABELS]:
         cells = (
             f"{found[name]:.3f}" if name in found else "n/a"
             for found in columns.values()

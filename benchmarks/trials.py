@@ -22,6 +22,8 @@ from skweak_pairs.signals import sample_pairs
 # The CRCR paper's noise on each posterior, and the ConfDiff paper's numbers of pairs.
 NOISE = 1 / 3
 PAIR_COUNTS = {"optdigits": 1200, "usps": 2000, "pendigits": 2500, "letter": 4000}
+# The positive classes of Fashion-MNIST in each paper.
+_CLOTHES = {"confdiff": [0, 2, 4, 6, 8], "sconf": [0, 2, 3, 6]}
 
 load = cache(local_data.load)
 
@@ -138,12 +140,12 @@ def _teach(teacher: str, trial: Trial) -> np.ndarray:
     return model.fit(items, labels).predict_proba(items)[:, 1]
 
 
-def vote_trial(folder: str, seed: int) -> Trial:
+def vote_trial(folder: str, seed: int, protocol: str = "confdiff") -> Trial:
     """Pair Fashion-MNIST's test images, which people voted on; test on the others."""
-    data = load("fashion_mnist", folder)
+    data = load("fashion_mnist", folder, protocol)
     with np.load(f"{folder}/fashion_mnist_votes.npz") as file:
         votes = file["votes"]
-    posteriors = votes[:, ::2].sum(axis=1) / votes.sum(axis=1)
+    posteriors = votes[:, _CLOTHES[protocol]].sum(axis=1) / votes.sum(axis=1)
     rows = np.random.default_rng(seed).permutation(len(votes))
     drawn = data.X_test[rows], data.y_test[rows], posteriors[rows]
     return Trial(*drawn, data.prior, data.X_train, data.y_train, seed)
