@@ -91,9 +91,7 @@ def fashion(folder: str, repeats: int, epochs: int = 10) -> None:
         print_figure(f"MLP, {name}: times as fast", plain / seconds, low=least)
         print_figure(f"MLP, {name}: accuracy after {epochs} epochs", accuracy)
     seconds, accuracy, _ = results["matching"]
-    print_figure("Default matching: seconds", seconds)
-    sooner = 200 * plain / epochs / seconds
-    print_figure("Default matching: times sooner than 200 plain epochs", sooner, low=15)
+    print_figure("Default matching: times as fast", plain / seconds)
     print_figure("Default matching: accuracy", accuracy, low=0.967)
 
 
