@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .cell_tables import write_tables
 from .page import write_page
 from .pairs import STAND_IN, is_built_in
 from .plan import HERE, Table, matches, parse_value, read_tables
@@ -34,7 +35,7 @@ def _parser(tables: dict[str, Table]) -> argparse.ArgumentParser:
     add("--jobs", type=int, default=1, help="parallel workers")
     add("--redo", action="store_true", help="run saved cells again")
     add("--count", action="store_true", help="only count the runs that are left")
-    add("--page", type=Path, metavar="FOLDER", help="only write the page, as to docs")
+    add("--page", type=Path, metavar="FOLDER", help="only write the page and tables")
     add("--quick", action="store_true", help="a small trial that needs no data")
     return parser
 
@@ -114,6 +115,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _write_page(tables: list[Table], store: Store, folder: Path) -> int:
     print(f"Wrote {write_page(tables, store, folder)}.")
+    print(f"Wrote {write_tables(tables, store)}.")
     return 0
 
 

@@ -1,7 +1,8 @@
-"""What the page calls data sets and settings."""
+"""What the page calls papers, data sets and settings."""
 
 from .plan import Settings
 
+_PAPERS = {"crcr": "CRCR", "sconf": "Sconf", "confdiff": "ConfDiff"}
 _DATASETS = {
     "mnist": "MNIST",
     "kmnist": "Kuzushiji-MNIST",
@@ -19,6 +20,11 @@ _SETTINGS = {
     "n_pairs": "pairs",
     "large_share": "share / min(P, 1 - P)",
 }
+
+
+def name_paper(name: str) -> str:
+    """Name a paper by its method."""
+    return _PAPERS[name]
 
 
 def name_dataset(name: str) -> str:

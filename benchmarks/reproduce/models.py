@@ -9,6 +9,7 @@ import skweak_pairs
 from skweak_pairs import backbones
 
 from .plan import Settings
+from .probability_gaps import ProbabilityGapCRCR
 
 
 def make_network(description: Settings, precision: str) -> Any:
@@ -53,4 +54,6 @@ def make_learner(
         params["signal"] = run["target"]
     if name == "SconfClassifier":
         params["sampling"] = run.get("draw", "all")
+    if params.get("consistency") == "probabilities":
+        return ProbabilityGapCRCR(**params | {"consistency": "pairs"})
     return getattr(skweak_pairs, name)(**params)

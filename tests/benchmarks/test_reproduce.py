@@ -5,10 +5,13 @@ import json
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.optimize import approx_fprime
+from scipy.special import expit
 from sklearn.utils import Bunch
 
 from benchmarks.reproduce import pairs, runner
 from benchmarks.reproduce.__main__ import main
+from benchmarks.reproduce.models import make_learner
 from benchmarks.reproduce.plan import HERE, PAPERS, read_tables
 from benchmarks.reproduce.store import Store, digest
 from skweak_pairs import Pairs
@@ -57,6 +60,23 @@ def test_crcr_settings_are_those_of_section_4_1(
         assert network["max_epochs"] == epochs
         assert network["learning_rate"] == learning_rate
         assert network["weight_decay"] == weight_decay
+
+
+def test_the_reading_on_probabilities_has_its_own_value_and_gradient():
+    rng = np.random.default_rng(0)
+    scores, c, ones = rng.normal(size=(8, 2)), np.linspace(-0.9, 0.8, 8), np.ones(8)
+    run = run_of(
+        "crcr-readings", "mnist", "Probabilities", prior=0.5, method="CRCR-ABS"
+    )
+    model = make_learner(run | {"backbone": "mlp"}, 0.5, None, "float32", 0)
+    risk, weak = model._objective(0.5), abs(c) <= 0.4
+    pulls = abs(np.diff(expit(scores))[:, 0]) / np.log(abs(c) + 1.1)
+    value, gradient = risk(scores, c, ones)
+    assert value == pytest.approx(
+        risk.risk(scores, c, 1.0 * ~weak)[0] + pulls[weak].mean()
+    )
+    slopes = approx_fprime(scores.ravel(), lambda g: risk(g.reshape(8, 2), c, ones)[0])
+    assert gradient.ravel() == pytest.approx(slopes, abs=1e-5)
 
 
 def test_only_the_same_computation_is_shared():
@@ -235,9 +255,10 @@ def test_quick_mode_runs_a_sweep_through_to_its_page(tmp_path):
     pytest.importorskip("matplotlib")
     arguments = ["--quick", "--column", "Protocol", "--results", str(tmp_path)]
     assert main(["crcr-figure2-theta", "crcr-figure1", *arguments]) == 0
-    page = " ".join((tmp_path / "reproduction.rst").read_text("utf-8").split())
+    page = " ".join((tmp_path / "tables.rst").read_text("utf-8").split())
     assert "Digits: 1 seed, 2 epochs" in page
-    assert (tmp_path / "reproduction" / "crcr-figure1.png").exists()
+    assert (tmp_path / "figures" / "crcr-figure1.png").exists()
+    assert "Not run." in (tmp_path / "reproduction.rst").read_text("utf-8")
 
 
 def test_no_pair_above_theta_is_undefined(tmp_path):
