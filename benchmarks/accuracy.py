@@ -30,6 +30,7 @@ def main() -> None:
     options = parser.parse_args()
 
     warnings.filterwarnings("ignore", message="Similarities cannot say")
+    warnings.filterwarnings("ignore", message="alpha=.* has flattened")  # in the grid
     print_environment()
     for name in options.only:
         print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)

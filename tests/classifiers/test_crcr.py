@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize
 from synthetic import agreement, draw, make_model, need_torch
 
 from skweak_pairs import CRCRClassifier
@@ -69,6 +70,17 @@ def test_a_norm_of_zero_pulls_nothing(c):
     found = BatchCRCRRisk(RISK, 1, 0.4, 1.1)(scores, c, np.ones(2))
     for ours, risk in zip(found, RISK(scores, c, 1.0 * (c > 0.4)), strict=True):
         assert_allclose(ours, risk)
+
+
+def test_large_differences_alone_can_put_every_score_below_zero():
+    risk = CRCRRisk(ConfDiffRisk(0.2, LOSSES["logistic"], Correction(1.0)), 0, 0.2, 1.1)
+
+    def value(scores):
+        negative_first = np.array([scores, scores[::-1]])
+        return risk(negative_first, np.array([1.0, -1.0]), np.ones(2))[0]
+
+    best = minimize(value, [-1, 1], method="Nelder-Mead", tol=1e-10)
+    assert_allclose(best.x, [-6.6, -4.4], atol=0.05)
 
 
 def test_the_papers_alpha_flattens_the_printed_formula_and_not_the_batch_one():
