@@ -34,13 +34,14 @@ def _readings(table: Table, store: Store) -> str:
         for dataset in table.datasets:
             cells = [table.cell(dataset, row, column) for column in table.columns]
             place = [str(row["prior"]), name_dataset(dataset), published(cells[0])]
-            lines.append(place + [summarise(store.results(c.run())) for c in cells])
+            entries = (summarise(store.results(cell.run())) for cell in cells)
+            lines.append(place + [entry.partition(" (")[0] for entry in entries])
             if None not in (gaps := [gap(cell, store) for cell in cells]):
                 distances.append(np.abs(gaps))
     if distances:
         means = (f"{mean:.3f}" for mean in np.mean(distances, axis=0))
-        lines.append(["", "Mean distance from the paper", "", *means])
-    return csv_table("Test accuracy of CRCR-ABS under the paper's protocol", lines)
+        lines.append(["", "Mean gap", "", *means])
+    return csv_table("Test accuracy of CRCR-ABS: mean ± standard deviation", lines)
 
 
 def _counts(tables: list[Table], store: Store) -> str:
