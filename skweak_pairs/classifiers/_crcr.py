@@ -50,7 +50,7 @@ class CRCRClassifier(DifferenceRiskClassifier):
     Notes
     -----
     The paper advises an `alpha` of 1 for balanced classes, and 10 at a prior of 0.2.
-    They are on the scale of ``consistency="batch"``. To translate one for the default
+    Its tables suggest that it means ``consistency="batch"``. To translate one for
     ``"pairs"``, divide it by the square root of the number of pairs in a batch that are
     not above `theta`. That root is about 12 for the paper's batches of 256, so its 1 is
     roughly 0.1 here, and its 10 roughly 1. That 10 is too strong under either reading,
