@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from ._pairs import assign_folds, distinct_index, split_off
+from ._pairs import assign_folds, distinct_index, read_distinct, renumber, split_off
 from ._utils import Positions, Seed, check_count, check_fits_in_memory, make_rng
 
 __all__ = ["ItemDisjointKFold", "fewest_classes"]
@@ -18,11 +18,13 @@ class ItemDisjointKFold(BaseCrossValidator):
     """K-fold cross-validation whose training and test pairs share no item.
 
     An ordinary split rewards a model for remembering items that recur in the test
-    pairs. Here, groups of pairs with no item in common go whole to one fold, so
-    nothing is lost. A group too large for that (over two folds' worth) has its items
-    dealt out, and each split leaves out the pairs that straddle it.
+    pairs. Here, sets of pairs with no item in common go whole to one fold, so nothing
+    is lost. A set too large for that (over two folds' worth) has its items dealt out,
+    and each split leaves out the pairs that straddle it.
 
-    In `Pairs` an item is a position. In an array, equal rows are one item.
+    Copies of an item count as one: equal rows, wherever they are stored, and texts that
+    differ only in spacing, letter case or Unicode form. The exception is a table of a
+    few discrete columns, in which unrelated items are often equal.
 
     Parameters
     ----------
@@ -40,6 +42,8 @@ class ItemDisjointKFold(BaseCrossValidator):
     >>> sorted(test.tolist() for _, test in ItemDisjointKFold(2).split(pairs))
     [[0, 1], [2, 3]]
     """
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
 
     def __init__(self, n_splits: int = 5, *, random_state: Seed = None) -> None:
         check_count(n_splits, "n_splits", 2)
@@ -64,8 +68,11 @@ class ItemDisjointKFold(BaseCrossValidator):
         ----------
         X : Pairs or array-like of shape (n_pairs, 2, ...)
             The pairs.
-        y, groups : array-like, optional
+        y : array-like, optional
             Ignored.
+        groups : array-like of shape (n_pairs,), optional
+            A name for each pair, such as its day or its rater. No group is then in both
+            the training and the test pairs.
 
         Yields
         ------
@@ -83,13 +90,22 @@ class ItemDisjointKFold(BaseCrossValidator):
             "Each split lists nearly all the pairs, so lower n_splits.",
         )
         rng = make_rng(0 if self.random_state is None else self.random_state)
-        folds = assign_folds(index, [1 / self.n_splits] * self.n_splits, rng)
+        codes = None if groups is None else _group_codes(groups, len(index))
+        folds = assign_folds(index, [1 / self.n_splits] * self.n_splits, rng, codes)
         splits = [split_off(folds, fold) for fold in range(self.n_splits)]
         if not all(len(train) and len(test) for train, test in splits):
+            advice = "If one item is in every pair, no split can be item-disjoint: use "
+            advice += "KFold."
+            if codes is not None:
+                advice = (
+                    f"There are {codes.max() + 1} groups, and each is kept whole too. "
+                    "To keep only the items apart, leave out groups; to keep only the "
+                    "groups, use GroupKFold."
+                )
             raise ValueError(
-                f"The pairs share so many items that one of {self.n_splits} folds "
-                "would be empty. Lower n_splits. If one item is in every pair, no "
-                "split can be item-disjoint: use KFold."
+                f"The pairs share so many items{' or groups' * (codes is not None)} "
+                f"that one of {self.n_splits} folds would be empty, with nothing to "
+                f"test on. Lower n_splits. {advice}"
             )
         yield from splits
 
@@ -108,6 +124,16 @@ class ItemDisjointKFold(BaseCrossValidator):
         int
         """
         return self.n_splits
+
+
+def _group_codes(groups: Any, n_pairs: int) -> Positions:
+    _, codes = renumber(*read_distinct(groups, "groups"))
+    if len(codes) != n_pairs:
+        raise ValueError(
+            f"groups must have one entry for each pair; got {len(codes)} for {n_pairs} "
+            "pairs."
+        )
+    return codes
 
 
 def fewest_classes(cv_results: Mapping[str, Any]) -> int:

@@ -34,6 +34,7 @@ from ._pairs import (
     item_rank,
     kept_items,
     needed_items,
+    originals_of,
     text_pairs_advice,
     with_items,
 )
@@ -284,4 +285,7 @@ def _repack(X: Any, items: Any, transformed: Any, pairs: Pairs | None) -> Any:
     was_stacked = not isinstance(X, Pairs) and item_rank(items) > 0
     if was_stacked and isinstance(transformed, np.ndarray) and transformed.ndim > 1:
         return transformed.reshape(len(pairs), 2, *transformed.shape[1:])
-    return with_items(pairs, transformed)
+    repacked = with_items(pairs, transformed)
+    if pairs._originals is None:
+        repacked._originals = originals_of(items)
+    return repacked

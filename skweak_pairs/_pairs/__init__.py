@@ -10,6 +10,7 @@ from .columns import (
     sort_keys,
     unlinked_columns,
 )
+from .copies import FEW_ITEMS, merge_copies, originals_of, recurring_items
 from .fingerprint import fingerprint
 from .folds import assign_folds, split_off
 from .frames import (
@@ -21,7 +22,7 @@ from .frames import (
     numeric_frame,
     written_numbers,
 )
-from .identity import identify, recurring_items
+from .identity import identify
 from .inputs import as_pairs, distinct_index, holds_pairs, text_pairs_advice
 from .items import (
     as_array,
@@ -39,6 +40,7 @@ from .pairs import Pairs
 from .pool import (
     is_taught,
     needed_items,
+    originals_at,
     pool_of,
     random_rows,
     sample_items,

@@ -57,7 +57,7 @@ def _clean(cell: Any) -> Any:
     return cell if isinstance(differs, bool | np.bool_) and not differs else None
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
     """Remove differences of letter case, spacing and Unicode form."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
@@ -68,7 +68,7 @@ def normal_form(cell: Any) -> Any:
     """Give a key shared by cells that a person would read as one: 7, "7", "007"."""
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, Decimal) else cell
-    text = _fold(cell)
+    text = fold(cell)
     if not _NUMBER.fullmatch(text):
         return text
     # Long ids would collide as floats.

@@ -1,5 +1,6 @@
 """A number that stands for the content of pairs, the same in every process."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from hashlib import sha256
@@ -35,20 +36,25 @@ def item_codes(items: Any) -> Codes:
         rows.data = _cell_codes(rows.data)
         return rows @ _weights(rows.shape[1])
     if is_frame(items):
-        columns = (
-            (column for _, column in items.items()) if hasattr(items, "iloc") else items
-        )
         codes = np.zeros(len(items), dtype=np.uint64)
+        columns = frame_arrays(items)
         for weight, column in zip(_weights(items.shape[1]), columns, strict=True):
-            codes += weight * _cell_codes(np.asarray(column))
+            codes += weight * _cell_codes(column)
         return codes
-    array = _stack(items)
+    array = stack(items)
     parts = (array[block].reshape(-1, array[:1].size) for block in blocks(array))
     weights = _weights(array[:1].size)
     return np.concatenate([_cell_codes(part) @ weights for part in parts])
 
 
-def _stack(items: Any) -> NDArray[Any]:
+def frame_arrays(frame: Any) -> Iterator[NDArray[Any]]:
+    """Give each column of a frame as an array."""
+    columns = (c for _, c in frame.items()) if hasattr(frame, "iloc") else frame
+    return map(np.asarray, columns)
+
+
+def stack(items: Any) -> NDArray[Any]:
+    """Give items as an array, of objects if they differ in shape."""
     if not isinstance(items, list | tuple):
         return np.asarray(items)
     if item_rank(items):
@@ -68,11 +74,12 @@ def _cell_codes(cells: NDArray[Any]) -> Codes:
         with np.errstate(over="ignore"):
             rounded = np.nan_to_num(cells.astype(np.float32) + 0, nan=-1e38)
         return rounded.view(np.uint32).astype(np.uint64)
-    codes = [crc32(_as_bytes(cell)) for cell in cells.flat]
+    codes = [crc32(as_bytes(cell)) for cell in cells.flat]
     return np.array(codes, dtype=np.uint64).reshape(cells.shape)
 
 
-def _as_bytes(cell: Any) -> bytes:
+def as_bytes(cell: Any) -> bytes:
+    """Give the content of any cell."""
     if isinstance(cell, np.ndarray) and not cell.dtype.hasobject:
         return cell.tobytes()
     # Other objects may print as their address.

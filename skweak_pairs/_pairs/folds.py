@@ -10,36 +10,44 @@ from .._utils import Floats, Mask, Positions
 
 
 def assign_folds(
-    index: Positions, shares: Sequence[float], rng: np.random.Generator
+    index: Positions,
+    shares: Sequence[float],
+    rng: np.random.Generator,
+    groups: Positions | None = None,
 ) -> Positions:
     """Give the fold of each entry of `index`; an item has one fold wherever it is.
 
-    A group of pairs linked by shared items goes to one fold, unless it is too large
-    for the folds to get near their `shares`. The result depends on the order of the
-    pairs, but neither on how items are numbered nor on which comes first in a pair.
+    A set of pairs linked by shared items goes to one fold, unless it is too large for
+    the folds to get near their `shares`. The result depends on the order of the pairs,
+    but neither on how items are numbered nor on which comes first in a pair.
+
+    The `groups` of the pairs count as a third item of each, with a column of its own.
     """
+    if groups is not None:
+        index = np.column_stack([index, groups + index.max() + 1])
     order = rng.permutation(len(index))
     shuffled = index[order]
-    n_items = int(index.max()) + 1
-    links = (np.ones(len(index), dtype=bool), (shuffled[:, 0], shuffled[:, -1]))
-    graph = sparse.coo_array(links, shape=(n_items, n_items))
-    groups = connected_components(graph, directed=False)[1][shuffled[:, 0]]
+    n_items, width = int(index.max()) + 1, index.shape[1]
+    ends = shuffled[:, 0].repeat(width - 1), shuffled[:, 1:].ravel()
+    graph = sparse.coo_array((np.ones(len(ends[0]), bool), ends), (n_items, n_items))
+    linked = connected_components(graph, directed=False)[1][shuffled[:, 0]]
+    pieces = np.arange(len(index)) if groups is None else groups[order]
 
     # An item follows the first pair that holds it, which keeps that pair whole.
     items, first_entry = np.unique(shuffled, return_index=True)
-    first_row = first_entry // index.shape[1]
+    first_row = first_entry // width
     n_brought = np.bincount(first_row, minlength=len(index))
 
     def assign(cut: Mask) -> Positions:
-        # The pairs of a cut group go singly, and count by the items they bring.
+        # The pairs of a cut set go singly or by group, and count by their new items.
         loads = np.ones(len(index))
-        if cut.any():
+        if cut.any() and groups is None:
             loads[cut] = n_brought[cut] / n_brought[cut].mean()
-        units = np.where(cut, n_items + np.arange(len(index)), groups)
+        units = np.where(cut, n_items + pieces, linked)
         return _assign_groups(units, loads, shares, rng)[first_row]
 
     limit = min(2 * max(shares), (1 + max(shares)) / 2) * len(index)
-    assigned = assign(np.bincount(groups)[groups] > limit)
+    assigned = assign(np.bincount(linked)[linked] > limit)
     if np.count_nonzero(np.bincount(assigned)) < len(shares):
         assigned = assign(np.ones(len(index), dtype=bool))
     item_folds = np.empty(n_items, dtype=np.intp)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from .._utils import Positions
 from .cells import quote
-from .identity import identify
+from .copies import merge_copies
 from .items import as_array, is_frame, item_rank
 from .pairs import Pairs
 
@@ -72,6 +72,6 @@ def as_pairs(X: Any) -> Pairs:
 
 
 def distinct_index(X: Any) -> Positions:
-    """Give the index of pairs. In an array, equal rows are one item."""
+    """Give the index of pairs, with one number for all the copies of an item."""
     pairs = as_pairs(X)
-    return pairs.index if pairs is X else identify(pairs.items, pairs.index)
+    return merge_copies(pairs.items, pairs.index, pairs._originals)

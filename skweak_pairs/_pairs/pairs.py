@@ -75,6 +75,8 @@ class Pairs:
     _ids: Any = None
     # A fair sample of the items, once `Pairwise` has dropped some of the others.
     _pool: Positions | None = None
+    # A number for each item, shared by those that were copies before `Pairwise`.
+    _originals: Positions | None = None
 
     def __init__(
         self,
@@ -232,7 +234,7 @@ class Pairs:
             raise TypeError("concat takes a list of Pairs, as in Pairs.concat([a, b]).")
         joined = cls(**join_rounds(rounds))
         joined._ids = next((r._ids for r in rounds if r._ids is not None), None)
-        joined._pool = rounds[0]._pool
+        joined._pool, joined._originals = rounds[0]._pool, rounds[0]._originals
         return joined
 
     @property

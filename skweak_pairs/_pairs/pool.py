@@ -59,6 +59,7 @@ def needed_items(pairs: Pairs) -> Pairs:
     kept = with_items(pairs, items)
     kept.index, kept._pool = places[pairs.index], None if pool is None else places[pool]
     kept.labels = None if pairs.labels is None else pairs.labels[needed]
+    kept._originals = None if pairs._originals is None else pairs._originals[needed]
     return kept
 
 
@@ -67,3 +68,12 @@ def with_items(pairs: Pairs, items: Any) -> Pairs:
     other = copy(pairs)
     other.items, other._ids = items, None
     return other
+
+
+def originals_at(pairs: Pairs, index: Positions, n_items: int) -> Positions | None:
+    """Give the pairs' record of copies, for items that `index` has renumbered."""
+    if pairs._originals is None:
+        return None
+    originals = np.zeros(n_items, dtype=np.intp)
+    originals[index] = pairs._originals[pairs.index]
+    return originals

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._pairs import Rows, assign_folds, identify, slices, split_off
+from .._pairs import FEW_ITEMS, Rows, assign_folds, merge_copies, slices, split_off
 from .._utils import Floats, Positions
 from ..objectives._base import Objective, SolverHints
 
@@ -17,9 +17,6 @@ Criterion = Callable[[Floats, Rows], float]
 
 # Rows in a piece: its temporaries stay in the cache.
 _PIECE = 2**14
-# With fewer distinct items, new ones are mostly repeats, and holding some out would
-# measure an extrapolation that the model is never asked for.
-_FEW_ITEMS = 50
 _FEW_ROWS = 10
 
 
@@ -102,6 +99,8 @@ class Problem:
     pool: Positions | None = None
     # Whether the model only informs the real one, and so is neither saved nor logged.
     is_trial: bool = False
+    # A number for each item, shared by those that were copies before their encoding.
+    originals: Positions | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -161,14 +160,18 @@ class Problem:
         met = np.concatenate([term.rows.index.ravel() for term in self.terms])
         return self._with_items(met[np.sort(np.unique(met, return_index=True)[1])])
 
+    def distinct_index(self) -> Positions:
+        """Give the main rows' index, with one number for all the copies of an item."""
+        return merge_copies(self.items, self.rows.index, self.originals)
+
     def splits(self, shares: list[float], seed: int) -> Iterator[tuple[Self, Self]]:
         """Hold out each share of the main rows in turn, item-disjoint where possible.
 
         There is no split if there are too few rows to judge anything by.
         """
-        index = identify(self.items, self.rows.index)
-        by_row = np.arange(len(self))[:, None]
-        for units in (index, by_row)[len(np.unique(index)) < _FEW_ITEMS :]:
+        index, by_row = self.distinct_index(), np.arange(len(self))[:, None]
+        # Holding out some of a few items measures an extrapolation never asked for.
+        for units in (index, by_row)[len(np.unique(index)) < FEW_ITEMS :]:
             folds = assign_folds(units, shares, np.random.default_rng(seed))
             splits = [split_off(folds, fold) for fold in range(len(shares))]
             if len(splits[0][0]) >= _FEW_ROWS and len(splits[0][1]) >= 2:
@@ -198,7 +201,8 @@ class Problem:
         places = np.empty(self.items.shape[0], dtype=np.intp)
         places[kept] = np.arange(len(kept))
         rows = [replace(t.rows, index=places[t.rows.index]) for t in self.terms]
-        return replace(self._on(rows), items=self.items[kept])
+        originals = None if self.originals is None else self.originals[kept]
+        return replace(self._on(rows), items=self.items[kept], originals=originals)
 
     def _split(self, train: Positions, test: Positions) -> tuple[Self, Self]:
         # No other term may teach the model about a held-out item.

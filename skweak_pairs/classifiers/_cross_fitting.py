@@ -26,7 +26,8 @@ def cross_fit(backbone: Backbone, problem: Task) -> tuple[Floats, list[float]]:
     # More folds come nearer to the final model, and linear ones are cheap.
     n_folds = 5 if isinstance(backbone, Linear) else 3
     index, scores = problem.rows.index, np.zeros(problem.items.shape[0])
-    folds = assign_folds(index, [1 / n_folds] * n_folds, np.random.default_rng(0))
+    shares, rng = [1 / n_folds] * n_folds, np.random.default_rng(0)
+    folds = assign_folds(problem.distinct_index(), shares, rng)
     splits = [(split_off(folds, f)[0], index[folds == f]) for f in range(n_folds)]
     if len(index) < _FEW_ROWS or not all(len(a) and len(b) for a, b in splits):
         splits = [(np.arange(len(index)), index)]

@@ -44,6 +44,7 @@ from .._pairs import (
     Rows,
     as_pairs,
     name_columns,
+    originals_at,
     pool_of,
     random_rows,
     standard_form,
@@ -231,9 +232,9 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             warn_of_unlinked_groups(name_columns(columns, draft._columns))
         # Matching needs no prior, so every method starts from this problem.
         term = Term(rows, MatchingLoss(kind.signal))
-        matching = draft._problem(
-            items, term, kind.held_out_loss, pool=pool, labels=labels
-        )
+        known = {"pool": pool, "labels": labels}
+        known["originals"] = originals_at(pairs, index, items.shape[0])
+        matching = draft._problem(items, term, kind.held_out_loss, **known)
 
         with self._training():
             draft._reference_prior = draft._rater_correction = None

@@ -26,7 +26,7 @@ from .._estimation.diagnostics import (
     check_two_classes_suffice,
 )
 from .._estimation.labels import check_names, check_similarities
-from .._pairs import Pairs, Rows, as_pairs, read_labels, standard_form
+from .._pairs import Pairs, Rows, as_pairs, originals_at, read_labels, standard_form
 from .._utils import Floats, Positions, Seed, check_count
 from ..backbones._problem import Term
 from ..objectives import SameClassLoss
@@ -131,7 +131,8 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
         if n_classes == 2:
             check_two_classes_suffice(given)
         term = Term(rows, SameClassLoss(n_classes))
-        task = draft._problem(items, term, labels=labels)
+        originals = originals_at(pairs, index, items.shape[0])
+        task = draft._problem(items, term, labels=labels, originals=originals)
 
         with self._training():
             found = train_on_same(draft.backbone_, task, n_classes)

@@ -11,7 +11,7 @@ from .._answers import pair_classifier_in
 from .._pairs import (
     Pairs,
     as_pairs,
-    distinct_index,
+    identify,
     is_frame,
     item_rank,
     with_items,
@@ -68,8 +68,10 @@ def permutation_importance(
     """
     pair_classifier_in(estimator)
     check_count(n_repeats, "n_repeats")
-    pairs, index, rng = as_pairs(X), distinct_index(X), make_rng(random_state)
+    pairs, rng = as_pairs(X), make_rng(random_state)
     items = _table(pairs.items)
+    is_numeric_array = pairs is not X and items.dtype.kind in "biuf"
+    index = identify(items, pairs.index) if is_numeric_array else pairs.index
 
     def score(table: Any) -> float:
         given = with_items(pairs, table) if isinstance(X, Pairs) else table[index]

@@ -48,7 +48,8 @@ def spread_over_copies(problem: Problem, categorical: list[int]) -> Problem:
         index, places = np.split(places, [term.rows.index.size])
         rows = replace(term.rows, index=index.reshape(term.rows.index.shape))
         terms.append(replace(term, rows=rows))
-    return replace(problem, items=np.repeat(items, n_copies, axis=0), terms=terms)
+    items = np.repeat(items, n_copies, axis=0)
+    return replace(problem, items=items, terms=terms, originals=None)
 
 
 def hold_out(

@@ -1,0 +1,108 @@
+"""Which items are copies of one, and so belong on one side of every split."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._utils import Positions
+from .cells import fold
+from .columns import as_matrix, occupied
+from .fingerprint import as_bytes, frame_arrays, stack
+from .identity import identify
+from .items import is_frame, item_rank
+
+# With fewer distinct items, new ones are mostly repeats.
+FEW_ITEMS = 50
+# Equal rows arise by chance once they fill one in this many of the possible rows.
+_CROWDED = 10
+_SAMPLED_ROWS = 200
+
+
+def merge_copies(items: Any, index: Positions, originals: Any = None) -> Positions:
+    """Rewrite `index` so that copies of an item share a number.
+
+    Copies are equal rows, with texts taken up to spacing, letter case and Unicode form,
+    and items with the same entry in `originals`. Where the features are so coarse that
+    unrelated items are often equal, only the same position is the same item.
+    """
+    table = _comparable(items)
+    merged = identify(table, index)
+    if not np.array_equal(merged, index) and _are_coarse(table, merged):
+        merged = index
+    return merged if originals is None else originals[merged]
+
+
+def originals_of(items: Any) -> Positions | None:
+    """Number the copies among items that hold text, before an encoder hides them."""
+    if sparse.issparse(items) or item_rank(items) > 1:
+        return None
+    columns = frame_arrays(items) if is_frame(items) else [stack(items)]
+    texts = (cells.flat for cells in columns if cells.dtype.kind in "OTU")
+    if not any(isinstance(cell, str) for cells in texts for cell in cells):
+        return None
+    positions = np.arange(len(items))
+    merged = merge_copies(items, positions[:, None]).ravel()
+    return None if np.array_equal(merged, positions) else merged
+
+
+def recurring_items(items: Any, index: Positions) -> Positions:
+    """Take copies for one item if `index` itself repeats none, as in an array."""
+    if np.bincount(index.ravel()).max() > 1:
+        return index
+    table = _comparable(items)
+    merged = identify(table, index)
+    return index if _meet_equals(merged) and _are_coarse(table, merged) else merged
+
+
+def _meet_equals(merged: Positions) -> bool:
+    """Say if equal rows meet as by chance. Few compare an item with itself."""
+    by_chance = np.sum((np.bincount(merged.ravel()) / merged.size) ** 2)
+    return bool(np.mean(merged[:, 0] == merged[:, -1]) > by_chance / 4)
+
+
+def _are_coarse(table: Any, merged: Positions) -> bool:
+    """Say if equal rows are more likely unrelated items than copies.
+
+    That takes columns with few combinations of values, and two of three further signs.
+    """
+    if table.ndim == 1:  # whole texts or files
+        return False
+    distinct = np.flatnonzero(np.bincount(merged.ravel()))
+    some = distinct[:: -(-len(distinct) // _SAMPLED_ROWS)]
+    rows = occupied(table, some)[1].toarray() if sparse.issparse(table) else table[some]
+    # For each column, the chance that two of the distinct rows agree in it.
+    values = np.sort(np.nan_to_num(as_matrix(rows)), axis=0)
+    is_new = np.insert(values[1:] != values[:-1], 0, True, axis=0)
+    places = np.arange(len(some))[:, None]
+    runs = places - np.maximum.accumulate(places * is_new)
+    agreement = (2 * runs + 1).sum(axis=0) / len(some) ** 2
+    if agreement.prod() * _CROWDED * len(distinct) < 1:
+        return False
+    # A column of names, or a flag for each name, tells the items apart.
+    are_names = is_new.all(axis=0).any() or np.sum(agreement < 1) >= len(some)
+    return sum([not are_names, _meet_equals(merged), len(distinct) < FEW_ITEMS]) >= 2
+
+
+def _comparable(items: Any) -> Any:
+    """Give numbers that are equal where the items' cells read the same."""
+    if sparse.issparse(items):
+        return items.tocsr()
+    if is_frame(items):
+        return np.column_stack([_numbered(column) for column in frame_arrays(items)])
+    return _numbered(stack(items))
+
+
+def _numbered(cells: NDArray[Any]) -> NDArray[Any]:
+    if cells.dtype.kind not in "OSTU":
+        return cells.view(np.int64) if cells.dtype.kind in "mM" else cells
+    keys = [c if isinstance(c, str) else as_bytes(c) for c in cells.ravel().tolist()]
+    numbers: dict[Any, int] = {}
+    known = {
+        key: numbers.setdefault(
+            fold(key) if isinstance(key, str) else key, len(numbers)
+        )
+        for key in dict.fromkeys(keys)
+    }
+    return np.array([known[key] for key in keys], dtype=np.intp).reshape(cells.shape)
