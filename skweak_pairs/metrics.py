@@ -89,12 +89,8 @@ def estimate_accuracy(
     ------
     ValueError
         If the answers are winners and too few items recur, as the model's mistakes can
-        then not be told from the raters'. Also for `SameClassClassifier`.
-
-    Warns
-    -----
-    ConfidenceScaleWarning
-        Also for Pcomp, if the answers cannot have come from its sampling.
+        then not be told from the raters'. Also for `SameClassClassifier`, and for Pcomp
+        if the answers cannot have come from its sampling.
 
     Examples
     --------
@@ -122,16 +118,15 @@ def estimate_accuracy(
     if isinstance(kind, Winner):
         index = recurring_items(pairs.items, pairs.index)
         items, index = used_items(pairs.items, index)
-        rows = read_winners(classifier, pairs, y, index)
         scores, prior = classifier.decision_function(items), classifier.prior_
+        rows = read_winners(classifier, pairs, y, index, scores)
         return AccuracyEstimate(
             *consensus_accuracy(scores, rows, prior, confidence_level)
         )
     rows = judged_rows(classifier, pairs, y)
     check_scale(kind, rows, classifier.prior_)
     scores = pair_scores(classifier, pairs)
-    if kind.may_be_shares(rows):
-        check_not_shares(scores, rows)
+    check_not_shares(kind, scores, rows)
     check_pcomp_sampling(kind, scores, rows, classifier.prior_)
     estimate = kind.accuracy(scores > 0, rows, classifier.prior_)
     index = distinct_index(given)

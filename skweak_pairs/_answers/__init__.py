@@ -1,7 +1,14 @@
 """What `y` means: one class for each kind of answer, and true labels."""
 
 from .._pairs import Rows, quote
-from .base import RARE, AnswerKind, Estimate, ordered_rightly, score_moments
+from .base import (
+    RARE,
+    AnswerKind,
+    Estimate,
+    is_clearly_above,
+    ordered_rightly,
+    score_moments,
+)
 from .both import Both
 from .difference import Difference
 from .estimators import (
@@ -31,7 +38,7 @@ from .raters import (
     report_raters,
     with_raters,
 )
-from .reading import check_weights
+from .reading import RECODED, check_weights
 from .same_or_different import SameOrDifferent, chance_of_sharing
 from .similarity import SameClass, Similarity
 from .winner import Winner

@@ -11,9 +11,8 @@ from scipy.special import expit
 
 from .._pairs import Pairs, Rows
 from .._utils import Floats, Mask
-from .reading import check_weights, read_answers
+from .reading import check_row_order, check_weights, read_answers, refuse_codes
 
-ROUNDING = 1e-6
 _SHORT_OF_ONE = 0.6
 # Below this share of the items, a class is rare.
 RARE = 0.05
@@ -86,9 +85,8 @@ class AnswerKind(ABC):
             "RatingScaler"
         )
 
-    def scale_problem(self, rows: Rows) -> str | None:
-        """End the sentence "The confidences ..." if they do not look calibrated."""
-        return None
+    def check_coding(self, rows: Rows) -> None:  # noqa: B027
+        """Raise if the answers to random pairs are, as a whole, of another kind."""
 
     def rare_priors(self, rows: Rows) -> tuple[float, ...]:
         """Give the priors worth trying if the answers suggest that a class is rare."""
@@ -99,14 +97,22 @@ class AnswerKind(ABC):
         return None
 
     def may_be_shares(self, rows: Rows) -> bool:
-        """Whether these could be shares of votes, with 0.5 rather than 0 for a tie."""
-        return False
+        """Whether these could be the second item's shares, with 0.5 for a tie."""
+        is_signed = self.antisymmetric is True
+        return is_signed and 0 <= rows.y.min() < 0.5 < rows.y.max() <= 1
 
     def read(self, pairs: Pairs, y: ArrayLike, sample_weight: Any = None) -> Rows:
         """Check a user's answers and weights, and put them beside the pairs."""
         answers = read_answers(y, len(pairs), self.columns)
+        weights = check_weights(sample_weight, len(pairs))
+        check_row_order(y, "y", pairs._row_labels)
+        check_row_order(sample_weight, "sample_weight", pairs._row_labels)
+        for column in answers.reshape(len(answers), -1).T:
+            refuse_codes(column)
         self.check(answers)
-        return Rows(pairs.index, answers, check_weights(sample_weight, len(pairs)))
+        rows = Rows(pairs.index, answers, weights)
+        self.check_coding(rows if pairs.suggested is None else rows[~pairs.suggested])
+        return rows
 
     def swap(self, rows: Rows, where: Mask) -> Rows:
         """Exchange the items of some pairs, keeping what their answers mean."""
@@ -129,6 +135,12 @@ class AnswerKind(ABC):
 def weight_share(rows: Rows, where: Mask) -> float:
     """Give the share of the weight that some rows have."""
     return rows.weights.sum(where=where) / rows.weights.sum()
+
+
+def is_clearly_above(share: float, usual: float, weights: Floats, by: float) -> bool:
+    """Whether a share of weighted rows is `by` standard errors above the usual one."""
+    n_rows = weights.sum() ** 2 / (weights @ weights)
+    return bool(share > usual + by * np.sqrt(usual * (1 - usual) / n_rows))
 
 
 def ordered_rightly(scores: Floats, rows: Rows) -> Estimate:

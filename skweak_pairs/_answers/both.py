@@ -6,8 +6,9 @@ import numpy as np
 
 from .._pairs import Rows
 from .._utils import Floats, Mask
-from .base import ROUNDING, AnswerKind, Estimate
+from .base import AnswerKind, Estimate
 from .difference import Difference
+from .reading import ROUNDING
 from .similarity import Similarity
 
 
@@ -46,5 +47,5 @@ class Both(AnswerKind):
     def certainty(self, y: Floats) -> Floats:
         return np.abs(y[:, 1])
 
-    def scale_problem(self, rows: Rows) -> str | None:
-        return Difference().scale_problem(replace(rows, y=rows.y[:, 1]))
+    def check_coding(self, rows: Rows) -> None:
+        Difference().check_coding(replace(rows, y=rows.y[:, 1]))

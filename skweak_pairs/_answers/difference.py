@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from .._pairs import Rows, standard_form
 from .._utils import Floats, Mask
-from .base import RARE, ROUNDING, AnswerKind, Estimate, weight_share
-from .reading import describe_span
+from .base import RARE, AnswerKind, Estimate, is_clearly_above, weight_share
+from .reading import ROUNDING, describe_span
 
 # Independent pairs differ in class at most half the time.
 _TOO_MANY_CERTAIN = 0.8
@@ -32,7 +32,7 @@ class Difference(AnswerKind):
             return
         # Noise takes some differences past 1, but not most, and not to whole numbers.
         whole = np.all(y == np.round(y))
-        if whole or size.min() >= 1 or np.median(size) > 1.5 or size.mean() > 3:
+        if whole or size.min() >= 1 or np.median(size) > 1.5 or size.max() > 10:
             raise ValueError(
                 "Confidence differences p(second) - p(first) lie in [-1, 1], apart "
                 f"from noise, but {describe_span(y)}"
@@ -59,24 +59,23 @@ class Difference(AnswerKind):
     def certainty(self, y: Floats) -> Floats:
         return np.abs(y)
 
-    def scale_problem(self, rows: Rows) -> str | None:
+    def check_coding(self, rows: Rows) -> None:
+        def is_common(where: Mask, too_many: float, usual: float) -> bool:
+            share = weight_share(rows, where) if rows.weights.any() else 0
+            return share > too_many and is_clearly_above(share, usual, rows.weights, 4)
+
         size = np.abs(rows.y)
-        if np.all((rows.y == 0) | (rows.y == 1)):
-            return (
-                "hold only 0 and 1. If 0 means that the first item won, rather than a "
-                "tie, recode them as 2 * y - 1 and use BradleyTerryClassifier"
+        if is_common(size == 1, _TOO_MANY_CERTAIN, 0.5):
+            raise ValueError(
+                "The answers are bare signs, -1 or +1 with few ties, but a difference "
+                "of 1 means that one item is surely positive and the other surely not. "
+                "If they only say which item won, use BradleyTerryClassifier."
             )
-        if weight_share(rows, size == 1) > _TOO_MANY_CERTAIN:
-            return (
-                "are bare signs, -1 or +1 with few ties. If they only say which item "
-                "won, use BradleyTerryClassifier"
+        if is_common(size > 1, _TOO_MANY_BEYOND, 0.25):
+            raise ValueError(
+                "The differences lie outside [-1, 1] too often for noise. If they are "
+                "averaged ratings, convert them with RatingScaler(scale=(low, high))."
             )
-        if weight_share(rows, size > 1) > _TOO_MANY_BEYOND:
-            return (
-                "lie outside [-1, 1] too often for noise. If they are averaged "
-                "ratings, convert them with RatingScaler"
-            )
-        return None
 
     def rare_priors(self, rows: Rows) -> tuple[float, ...]:
         """Look for near ties with a few far larger answers, unlike timid raters'."""
@@ -88,10 +87,6 @@ class Difference(AnswerKind):
         # This is the posteriors' variance, and no class's share is less.
         share = max(float(mean_square / 2), ROUNDING)
         return (share, 1 - share) if has_tail and share < RARE else ()
-
-    def may_be_shares(self, rows: Rows) -> bool:
-        # Answers of only 0 and 1 have a warning of their own.
-        return 0 <= rows.y.min() < 0.5 < rows.y.max() <= 1 and (rows.y % 1).any()
 
     def alternate_winners(self, items: Any, rows: Rows) -> Rows:
         """Put the winner first and second in turn, leaving ties as given."""

@@ -6,6 +6,7 @@ from scipy.special import expit
 from .._pairs import Rows
 from .._utils import Floats, Mask
 from .base import AnswerKind, Estimate, score_moments
+from .reading import RECODED
 
 
 class Order(AnswerKind):
@@ -20,7 +21,7 @@ class Order(AnswerKind):
                 "y must be +1 where the second item is more likely positive and -1 "
                 f"where the first is, but it holds {others[0]:g}. Recode 0/1 as 2 * y "
                 "- 1. People's choices, ties and margins suit BradleyTerryClassifier, "
-                "and graded differences ConfidenceMatchingClassifier."
+                f"and graded differences ConfidenceMatchingClassifier. {RECODED}"
             )
 
     def implied(self, first: Floats, second: Floats) -> Floats:

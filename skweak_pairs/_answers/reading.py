@@ -1,12 +1,20 @@
 """Reading answers and weights as numbers."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import get_pandas
 from numpy.typing import ArrayLike
 
 from .._utils import Floats
 
+ROUNDING = 1e-6
+_MOST_CODES = 3
+RECODED = (
+    "VotingClassifier and StackingClassifier recode y like this, so fit each model on "
+    "its own and average their predict_proba."
+)
 _RESCALE = "Convert ratings with skweak_pairs.signals.RatingScaler."
 _ENCODE = "For a column that names the winner, use encode_winners from there."
 
@@ -62,12 +70,56 @@ def _check_complete(values: Floats) -> None:
         raise ValueError("y contains infinity. Drop those pairs, or correct them.")
 
 
+def refuse_codes(y: Floats) -> None:
+    """Raise if a few values lie far beyond the others, as marks for no answer do."""
+    if (size := np.abs(y)).max() < 2:
+        return
+    # Noise takes a few answers past 1, but not far, and not to whole numbers alone.
+    is_whole, is_beyond = y == np.round(y), size > 1 + ROUNDING
+    is_code = (size > 10) | (is_whole & (size > 4))
+    if is_whole[is_beyond].all() and not is_whole.all():
+        is_code = is_beyond
+    codes, others = np.unique(y[is_code]), size[~is_code]
+    if 0 < len(codes) <= _MOST_CODES and len(others) and np.median(others) <= 1:
+        raise ValueError(
+            f"y holds {', '.join(f'{code:g}' for code in codes)} in {is_code.sum()} of "
+            f"{len(y)} pairs, far beyond the other answers, like a code for no answer. "
+            f"Drop those pairs: keep = ~np.isin(y, {codes.tolist()}); fit(X[keep], "
+            f"y[keep]). If it is a rating, convert them all. {_RESCALE}"
+        )
+
+
 def describe_span(values: Floats, cause: str = "") -> str:
     """Say for a message how far answers run, and by default what they look like."""
+    if np.array_equal(np.unique(values), [0, 1, 2]):
+        cause = (
+            f"which looks like codes for first, tie and second. Pass y - 1. {RECODED}"
+        )
     if not cause and np.abs(values).max() > 10:
         cause = f"which looks like percentages. Divide by 100. {_RESCALE}"
     cause = cause or f"which looks like ratings, such as 1-5. {_RESCALE}"
     return f"y runs from {values.min():g} to {values.max():g}, {cause}"
+
+
+def check_row_order(values: Any, name: str, row_labels: Any) -> None:
+    """Raise if a pandas column has the comparisons' rows, but in another order."""
+    if row_labels is None or not hasattr(values, "iloc"):
+        return
+    given, asked = values.index, get_pandas().Index(row_labels)
+    if given.equals(asked) or (given.dtype, given.is_unique) != (
+        asked.dtype,
+        asked.is_unique,
+    ):
+        return
+    # Rows that were only numbered afresh, as after a filter, still sort alike.
+    with suppress(TypeError):  # labels of mixed types
+        orders = (np.argsort(i.to_numpy(), kind="stable") for i in (given, asked))
+        if given.isin(asked).any() and not np.array_equal(*orders):
+            raise ValueError(
+                f"{name} is matched to the pairs by position, but its index is in "
+                f"another order than that of the comparisons. Pass {name}.loc["
+                f"comparisons.index], or {name}.to_numpy() if the positions are right."
+            )
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._utils import Floats
-from .base import ROUNDING
-from .reading import describe_span
+from .reading import ROUNDING, describe_span
 from .similarity import Similarity
 
 
@@ -20,7 +19,10 @@ class SameOrDifferent(Similarity):
                 "so divide the votes for 'same' by the number of votes, or recode it."
             )
             if y.min() < -ROUNDING:
-                cause = "so recode it: if -1 means 'different', pass (y + 1) / 2."
+                cause = (
+                    "so recode it: if -1 means 'different', pass (y + 1) / 2, and if "
+                    "it means no answer, drop those pairs."
+                )
             raise ValueError(
                 "y must lie in [0, 1], with 1 for 'same' and 0 for 'different', but "
                 f"{describe_span(y, cause)}"

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._pairs import Rows
 from .._utils import Floats, Mask
-from .base import RARE, ROUNDING, AnswerKind, Estimate
-from .reading import describe_span
+from .base import RARE, AnswerKind, Estimate
+from .reading import ROUNDING, describe_span
 
 
 @dataclass(frozen=True)

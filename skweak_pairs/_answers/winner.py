@@ -5,7 +5,8 @@ from scipy.special import logit
 
 from .._pairs import Rows
 from .._utils import Floats, Mask
-from .base import ROUNDING, AnswerKind, Estimate
+from .base import AnswerKind, Estimate
+from .reading import ROUNDING, describe_span
 
 
 class Winner(AnswerKind):
@@ -16,11 +17,14 @@ class Winner(AnswerKind):
 
     def check(self, y: Floats) -> None:
         if np.abs(y).max() > 1 + ROUNDING:
+            cause = (
+                "so divide a margin by the number of votes. For ids or codes of the "
+                "winner use encode_winners, and for ratings RatingScaler, in "
+                "skweak_pairs.signals."
+            )
             raise ValueError(
                 "y must be +1 where the second item wins, -1 where the first does and "
-                f"0 for a tie, but it runs from {y.min():g} to {y.max():g}. Divide a "
-                "margin by the number of votes. For ids or codes of the winner use "
-                "encode_winners, and for ratings RatingScaler, in skweak_pairs.signals."
+                f"0 for a tie, but {describe_span(y, cause)}"
             )
 
     def implied(self, first: Floats, second: Floats) -> Floats:
@@ -32,6 +36,3 @@ class Winner(AnswerKind):
 
     def part_of_scale(self, rows: Rows) -> str | None:
         return None
-
-    def may_be_shares(self, rows: Rows) -> bool:
-        return 0 <= rows.y.min() < 0.5 < rows.y.max()

@@ -1,27 +1,32 @@
-"""Warnings about confidences and fits that are valid but probably not as meant."""
+"""Refusing answers that a fit shows to be miscoded, and warning of weak fits."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._answers import RARE, AnswerKind, Rows, ordered_rightly, quote
+from .._answers import (
+    RARE,
+    RECODED,
+    AnswerKind,
+    Rows,
+    is_clearly_above,
+    ordered_rightly,
+    quote,
+)
 from .._utils import Floats, Mask, warn
 from ..exceptions import ConfidenceScaleWarning, WeakFitWarning
 from .prior import why_more_classes
 
 _EMPTY = 0.03
-_CLEARLY = 4  # standard errors
-_BEYOND_LUCK = 2.5
-_MANY_TIES = 0.25
+_CLEARLY = 3  # standard errors
 
 
 def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> None:
     """Warn if graded confidences do not look calibrated."""
     # If one class is rare, then rightly so are the decisive answers.
     is_rare = min(prior, 1 - prior) < RARE if prior else kind.rare_priors(rows)
-    problem = None if is_rare else kind.part_of_scale(rows)
-    if problem := problem or kind.scale_problem(rows):
+    if not is_rare and (problem := kind.part_of_scale(rows)):
         warn(
             f"The confidences {problem}: probabilities, the estimated prior and the "
             "estimated accuracy all assume calibrated confidences.",
@@ -29,9 +34,17 @@ def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> None:
         )
 
 
-def check_two_classes_suffice(similarities: Rows) -> None:
-    """Warn if fewer pairs are "same" than two classes can give."""
+def check_two_classes_suffice(similarities: Rows, r2: float = 1.0) -> None:
+    """Speak up if fewer pairs are "same" than two classes can give.
+
+    Raters' lean or chosen pairs may be why, unless the fit also explains little.
+    """
     if cause := why_more_classes(similarities):
+        if r2 < 0.5:
+            raise ValueError(
+                f"{cause} If the pairs were not drawn at random, mark them with "
+                "Pairs(..., suggested=...)."
+            )
         warn(cause, WeakFitWarning)
 
 
@@ -93,21 +106,10 @@ def check_order_learnt(scale: float, scale_std: float) -> None:
         )
 
 
-def check_not_zero_one(rows: Rows) -> None:
-    """Warn if winners are only 0 and 1, with too many zeros to pass for ties."""
-    is_zero = rows.y == 0
-    if np.all(is_zero | (rows.y == 1)) and _MANY_TIES < is_zero.mean() < 1:
-        warn(
-            "y holds only 0 and 1, and 0 is read as a tie. If it means that the first "
-            "item won, pass 2 * y - 1.",
-            ConfidenceScaleWarning,
-        )
-
-
 def check_pcomp_sampling(
     kind: AnswerKind, scores: Floats, rows: Rows, prior: float
 ) -> None:
-    """Warn if more pairs are ordered rightly than Pcomp's sampling would allow.
+    """Raise if more pairs are ordered rightly than Pcomp's sampling would allow.
 
     It orders two items of one class by a coin, which no model can foretell.
     """
@@ -115,27 +117,32 @@ def check_pcomp_sampling(
         return
     most = 1 / (2 * (1 - prior * (1 - prior)))
     share = ordered_rightly(scores, rows).statistic
-    n_pairs = rows.weights.sum() ** 2 / (rows.weights @ rows.weights)
-    if share > most + _BEYOND_LUCK * np.sqrt(most * (1 - most) / n_pairs):
-        warn(
+    if is_clearly_above(share, most, rows.weights, _CLEARLY):
+        raise ValueError(
             f"The model orders {share:.0%} of these pairs rightly, and under Pcomp's "
-            f"sampling none could pass {most:.0%}. They look like people's choices, "
-            "for which this estimate is too high. Use BradleyTerryClassifier.",
-            ConfidenceScaleWarning,
+            f"sampling at prior={prior:g} none could pass {most:.0%}, so they give no "
+            "accuracy. They look like people's choices: use BradleyTerryClassifier."
         )
 
 
-def check_not_shares(scores: Floats, rows: Rows) -> None:
-    """Warn if the first item tends to score higher wherever `y` is below one half.
+def check_not_shares(kind: AnswerKind, scores: Floats, rows: Rows) -> None:
+    """Raise if the first item tends to score higher wherever `y` is below one half.
 
-    True differences with no negative value would have the second ahead throughout.
+    True answers with no negative value would have the second ahead, or neither.
     """
-    gaps = (scores[:, 1] - scores[:, 0])[rows.y < 0.5]
-    if gaps.sum() < -_CLEARLY * np.sqrt(gaps @ gaps):
-        warn(
-            "The confidences look like shares of votes, with 0.5 for a tie, but a tie "
-            "must be 0. Pass 2 * y - 1, where y is the second item's share.",
-            ConfidenceScaleWarning,
+    if not kind.may_be_shares(rows):
+        return
+    gaps = scores[:, 1] - scores[:, 0]
+    low, high = gaps[rows.y < 0.5], gaps[rows.y > 0.5]
+    # Ties in a fixed order may lean too, but far less than the wins do.
+    mirrors_wins = -3 * low.mean() > high.mean() > 0
+    if mirrors_wins and low.sum() < -_CLEARLY * np.sqrt(low @ low):
+        cause = "y looks like the second item's share of the votes, with 0.5 for a tie"
+        if is_binary := not (rows.y % 1).any():
+            cause = "y holds only 0 and 1, and 0 seems to mean that the first item won"
+        raise ValueError(
+            f"{cause}, but 0 must be a tie and -1 a win for the first. Pass 2 * y - 1"
+            + (f" to BradleyTerryClassifier. {RECODED}" if is_binary else ".")
         )
 
 

@@ -15,28 +15,23 @@ from .diagnostics import is_empty
 
 # Three labels of each class, all in the wrong order, just reach this.
 _BY_LUCK = 0.051
+# Scores that mean nothing would reach that one time in twenty.
+_BY_RARE_LUCK = 0.001
 # Priors: the deviations of the logarithm of the stretch, and of the shift in log-odds.
 _LOG_STRETCH_STD, _SHIFT_STD = 0.7, 3.0
 
 
-def are_reversed(scores: Floats, labels: Floats, others: Floats) -> bool:
+def are_reversed(
+    scores: Floats, labels: Floats, others: Floats, *, may_be_noise: bool = False
+) -> bool:
     """Whether positives score clearly lower than negatives.
 
     The scores of `others` stand in for a class that has no label.
     """
     groups = scores[labels == 1], scores[labels == 0]
     positives, negatives = (g if len(g) else others.ravel() for g in groups)
-    return mannwhitneyu(positives, negatives, alternative="less").pvalue < _BY_LUCK
-
-
-def warn_of_reversed_sign() -> None:
-    """Warn that the answers rank the labelled items the wrong way round."""
-    warn(
-        "The labels contradict the answers, which put the items labelled positive "
-        "below the others. The sign may be reversed: y must be above zero where the "
-        "second item is the more positive. Pass -y, or check which label is 1.",
-        LabelWarning,
-    )
+    chance = mannwhitneyu(positives, negatives, alternative="less").pvalue
+    return chance < (_BY_RARE_LUCK if may_be_noise else _BY_LUCK)
 
 
 def warn_of_renamed_classes() -> None:
@@ -50,17 +45,16 @@ def warn_of_renamed_classes() -> None:
 
 
 def check_similarities(rows: Rows, labels: Rows, n_items: int) -> None:
-    """Warn if pairs whose labels agree were judged less alike than the others."""
+    """Raise if pairs whose labels agree were judged less alike than the others."""
     by_item = np.full(n_items, np.nan)
     by_item[labels.index[:, 0]] = labels.y
     gaps = np.diff(by_item[rows.index])[:, 0]
     known = ~np.isnan(gaps)
     if known.any() and are_reversed(rows.y[known], gaps[known] == 0, rows.y):
-        warn(
+        raise ValueError(
             "The labels contradict the answers, which call items of one class less "
             "alike than the others. The scale may be reversed: y must be 1 for the "
-            "same class. Pass 1 - y, or check the labels.",
-            LabelWarning,
+            "same class. Pass 1 - y, or check the labels."
         )
 
 

@@ -77,6 +77,8 @@ class Pairs:
     _pool: Positions | None = None
     # A number for each item, shared by those that were copies before `Pairwise`.
     _originals: Positions | None = None
+    # The pandas index of the comparisons that `from_frame` read.
+    _row_labels: NDArray[Any] | None = None
 
     def __init__(
         self,
@@ -173,6 +175,8 @@ class Pairs:
         features, index, ids = joined
         pairs = cls(features, index, raters=raters, labels=labels, suggested=marks)
         pairs._ids = ids
+        if hasattr(comparisons, "iloc"):
+            pairs._row_labels = comparisons.index.to_numpy()
         return pairs
 
     def to_frame(self, *, escape: bool = True) -> Any:
@@ -256,7 +260,7 @@ class Pairs:
             key = key[0]
         selected = copy(self)
         selected.index = self.index[key].reshape(-1, 2)
-        for name in ("raters", "suggested"):
+        for name in ("raters", "suggested", "_row_labels"):
             if (values := getattr(self, name)) is not None:
                 setattr(selected, name, values[:, None][key].ravel())
         if self.labels is not None:

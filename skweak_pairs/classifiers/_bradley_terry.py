@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .._answers import Winner, ordered_rightly, pair_scores, score_moments
 from .._estimation.calibration import fit_offset
 from .._estimation.consensus import LOGITS_PER_DEVIATION
-from .._estimation.diagnostics import check_not_zero_one, check_order_learnt
+from .._estimation.diagnostics import check_not_shares, check_order_learnt
 from .._estimation.prior import given_prior
 from .._pairs import Rows, as_pairs, recurring_items
 from .._utils import Floats, Seed, warn
@@ -92,7 +92,6 @@ class BradleyTerryClassifier(PairClassifier):
 
     def _arrange(self, items: Any, rows: Rows) -> Rows:
         rows = rows[rows.weights > 0]
-        check_not_zero_one(rows)
         return replace(rows, index=recurring_items(items, rows.index))
 
     def _train(self, matching: Task) -> Fit:
@@ -150,5 +149,6 @@ class BradleyTerryClassifier(PairClassifier):
             return super().score(X, y, sample_weight)
         pairs = as_pairs(X)
         rows = self._answer_kind.read(pairs, y, sample_weight)
-        check_not_zero_one(rows)
-        return ordered_rightly(pair_scores(self, pairs), rows).statistic
+        scores = pair_scores(self, pairs)
+        check_not_shares(self._answer_kind, scores, rows)
+        return ordered_rightly(scores, rows).statistic

@@ -16,7 +16,6 @@ from .._estimation.labels import (
     check_similarities,
     fit_stretch_and_shift,
     warn_of_renamed_classes,
-    warn_of_reversed_sign,
 )
 from .._estimation.prior import (
     POOR_R2,
@@ -35,6 +34,7 @@ from ._fitting import Fit, fit_backbone
 
 # Even answers that are matched exactly leave the labels some say.
 _LEAST_UNEXPLAINED = 0.05
+_LITTLE_R2 = 0.1
 
 
 def learn_labels(model: Any, fit: Fit, labels: Rows, answers: Rows) -> Fit:
@@ -43,10 +43,17 @@ def learn_labels(model: Any, fit: Fit, labels: Rows, answers: Rows) -> Fit:
     labels = standard_form(items, labels)
     scores = fit.backbone._row_scores(items, labels)[:, 0]
     log_odds, fair = _log_odds(model, scores), _log_odds(model, fit.fair[0])
-    is_reversed = are_reversed(log_odds, labels.y, fair)
+    is_reversed = are_reversed(
+        log_odds, labels.y, fair, may_be_noise=fit.r2 < _LITTLE_R2
+    )
     if model._answer_kind.names_classes:
         if is_reversed:
-            warn_of_reversed_sign()
+            raise ValueError(
+                "The labels contradict the answers, which put the items labelled "
+                "positive below the others. The sign may be reversed: y must be above "
+                "zero where the second item is the more positive. Pass -y, or check "
+                "which label is 1."
+            )
     else:
         check_similarities(answers, labels, items.shape[0])
         if stated_majority(given_prior(model.prior), model.positive_class) is None:

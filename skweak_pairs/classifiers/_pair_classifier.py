@@ -64,7 +64,7 @@ from ._fitting import (
 )
 from ._graded_raters import learn_raters
 from ._labelled import learn_labels
-from ._reference import reference_prior
+from ._reference import reference_prior, screen_for_shares
 
 PriorChoice = float | Literal["auto"]
 
@@ -177,9 +177,9 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         # Only now may pairs be swapped, which would have hidden a lean to one side.
         taught = replace(given, columns={}) if self._is_as_published else corrected
         rows = self._arrange(items, taught)
-        # Correcting stretches timid answers, but only hides what else is wrong.
-        is_repaired = not (self._is_as_published or kind.scale_problem(given))
-        check_scale(kind, rows if is_repaired else given, given_prior(self.prior))
+        check_scale(
+            kind, given if self._is_as_published else rows, given_prior(self.prior)
+        )
         fit = self._train(matching.with_main(rows=rows))
         self._set_reference_prior(matching.with_main(rows=corrected))
         return fit._replace(raters=report)
@@ -219,14 +219,12 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
             pairs.items, pairs.index, pool_of(pairs), labels.index if labels else None
         )
         labels = labels and replace(labels, index=labelled)
-        rows, prior = replace(given, index=index), given_prior(self.prior)
-        if pool is None and (similarities := kind.random_similarities(given)):
-            check_two_classes_suffice(similarities)
+        given, prior = replace(given, index=index), given_prior(self.prior)
         has_graded_raters = names is not None and kind.is_confidence
         if has_graded_raters:
-            rows = standard_form(items, rows)
+            rows = standard_form(items, given)
         else:
-            rows = draft._arrange(items, rows)
+            rows = draft._arrange(items, given)
             check_scale(kind, given, prior)
         if items.ndim == 2 and (columns := unlinked_columns(items, rows.index)):
             warn_of_unlinked_groups(name_columns(columns, draft._columns))
@@ -235,23 +233,23 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         known = {"pool": pool, "labels": labels}
         known["originals"] = originals_at(pairs, index, items.shape[0])
         matching = draft._problem(items, term, kind.held_out_loss, **known)
+        screen_for_shares(draft.backbone_, kind, matching.with_main(rows=given))
 
         with self._training():
             draft._reference_prior = draft._rater_correction = None
             draft._label_stretch = 1.0
             if has_graded_raters:
-                fit = draft._train_with_raters(
-                    matching, items, replace(given, index=index)
-                )
+                fit = draft._train_with_raters(matching, items, given)
             else:
                 fit = draft._train(matching)
                 draft._set_reference_prior(matching)
             if labels:
                 fit = learn_labels(draft, fit, labels, matching.rows)
+        if kind.may_be_shares(rows := given.sample(_PAIRS_TO_CHECK)):
+            check_not_shares(kind, fit.backbone._row_scores(matching.items, rows), rows)
+        if pool is None and (similarities := kind.random_similarities(given)):
+            check_two_classes_suffice(similarities, fit.r2)
         check_two_classes(draft._scale * fit.scores + draft._offset, draft.prior_)
-        if kind.may_be_shares(given):
-            rows = given.sample(_PAIRS_TO_CHECK)
-            check_not_shares(fit.backbone._row_scores(matching.items, rows), rows)
         if names is not None and fit.raters:
             draft.raters_ = report_raters(names, given, fit.raters)
         draft.classes_ = np.array([0, 1])
@@ -292,6 +290,7 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         rows = self._judged_rows(pairs, y, sample_weight)
         random, prior = random_rows(pairs), self._reference_prior or self.prior_
         scores, rows = pair_scores(self, pairs[random]), rows[random]
+        check_not_shares(kind, scores, rows)
         check_pcomp_sampling(kind, scores, rows, prior)
         estimate = kind.accuracy(scores > 0, rows, prior)
         return estimate.to_accuracy(estimate.statistic)

@@ -1,17 +1,21 @@
-"""A prior that every candidate of a search shares, to be scored under."""
+"""What a plain linear model says, whatever the backbone: a prior, and miscoding."""
 
 from dataclasses import replace
 from math import prod
 from typing import Any
 
+import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
 from .._answers import AnswerKind
+from .._estimation.diagnostics import check_not_shares
 from .._estimation.prior import POOR_R2, mean_posterior
 from .._pairs import as_matrix
 from ..backbones import Linear
 from ..backbones._base import Backbone
 from ..backbones._outliers import limit_wild_values
+from ..backbones._scaling import standardised
 from ._fitting import Task, match_without_prior
 
 _N_PAIRS = 3000
@@ -42,6 +46,22 @@ def reference_prior(
     except ValueError:  # values too large to scale, which trees do not mind
         return None
     return mean_posterior(*fit.fair) if fit.r2 >= POOR_R2 else None
+
+
+def screen_for_shares(backbone: Backbone, kind: AnswerKind, given: Task) -> None:
+    """Refuse shares of votes, judged by the mean step to the second item's wins.
+
+    A flexible model could fit the first item's wins as ties, and so hide them.
+    """
+    if kind.may_be_shares(given.rows) and suits_linear_model(given.items):
+        sample = for_linear_model(backbone, given.sample(_N_PAIRS).compact())
+        features, rows = standardised(sample.items), sample.rows
+        steps, wins = (
+            features[rows.index[:, 1]] - features[rows.index[:, 0]],
+            rows.y > 0.5,
+        )
+        gaps = steps @ (steps.T @ wins) - wins * row_norms(steps, squared=True)
+        check_not_shares(kind, np.column_stack([0 * gaps, gaps]), rows)
 
 
 def suits_linear_model(items: Any) -> bool:

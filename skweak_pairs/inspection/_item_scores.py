@@ -81,7 +81,7 @@ def item_scores(estimator: Any, X: Any, y: ArrayLike) -> ItemScores:
     # Pairwise would drop the items of no pair, so they go through as single ones.
     scores = classifier.decision_function(final_input(estimator, pairs.items))
     index = recurring_items(pairs.items, pairs.index)
-    rows = read_winners(classifier, pairs, y, index)
+    rows = read_winners(classifier, pairs, y, index, scores)
     found = worths_and_errors(classifier, scores, rows)
     for values in found:
         values[pairs.index] = values[index]

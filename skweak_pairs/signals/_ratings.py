@@ -13,6 +13,8 @@ from ..exceptions import ConfidenceScaleWarning
 from ._raters import Ratings, group_by_rater
 from ._scales import place_on_scale, read_numbers, read_scale
 
+_ENOUGH_RATINGS = 10_000
+
 
 class RatingScaler(BaseEstimator):
     """Turn ratings of pairs, in numbers or words, into confidences.
@@ -30,7 +32,8 @@ class RatingScaler(BaseEstimator):
         order, taken as evenly spaced and matched whatever their letter case and
         spacing. Where several answers mean one step, give them as a list, tuple or
         set. None takes each rater's lowest and highest numbers as the ends, which
-        suits raters who each judged many pairs, shown in random order.
+        suits raters who each judged many pairs, shown in random order. It is an error
+        if an end stands far apart, or if differences do not centre between the ends.
 
     Attributes
     ----------
@@ -96,8 +99,9 @@ class RatingScaler(BaseEstimator):
                 "The ratings hold fewer than two distinct answers, so their range is "
                 "unknown. Give it as scale=(low, high)."
             )
+        _check_ends(np.r_[low, high, given.answers[:_ENOUGH_RATINGS]])
         if self.signal == "difference":
-            _warn_if_lopsided(given, low, high)
+            _check_middle(given, low, high)
         self.range_ = float(low.min()), float(high.max())
         ranges = zip(given.names, low.tolist(), high.tolist(), strict=True)
         self.rater_ranges_ = {
@@ -187,23 +191,40 @@ class RatingScaler(BaseEstimator):
         return places
 
 
-def _warn_if_lopsided(given: Ratings, low: Floats, high: Floats) -> None:
+def _check_ends(ratings: Floats) -> None:
+    """Raise if an end of the ratings lies further out than all the others span."""
+    values = np.unique(ratings)
+    gaps = np.diff(values)
+    apart = sorted(np.split(values, [gaps.argmax() + 1]), key=len)
+    is_far = gaps.max() >= np.ptp(apart[1]) and len(apart[0]) <= 2 < len(apart[1])
+    if is_far and apart[0].any():
+        raise ValueError(
+            f"The ratings hold {quote(apart[0].tolist())}, far from all the others, "
+            "like a code for no answer. Blank it (na_values= in pandas.read_csv), or "
+            "if it is a rating, give scale=(low, high)."
+        )
+
+
+def _check_middle(given: Ratings, low: Floats, high: Floats) -> None:
     """Pairs in random order favour neither side, so answers centre on a tie."""
     counts = given.counts()
     mean, middle = given.sums(given.answers) / counts, (low + high) / 2
-    lopsided = (abs(mean - middle) > (high - low) / 10) & (low < high)
+    # A signed scale says itself where the tie is.
+    lopsided = (abs(mean - middle) > (high - low) / 10) & (low < high) & (middle != 0)
     if lopsided.any():
         squares = given.sums((given.answers - given.spread(mean)) ** 2)
         standard_error = np.sqrt(squares) / counts
         lopsided &= abs(mean - middle) > 4 * standard_error
+    # One who leans but reaches the same ends as the others is still scaled rightly.
+    if (sound := ~lopsided & (low < high)).sum() > lopsided.sum():
+        lopsided &= ~(np.isin(low, low[sound]) & np.isin(high, high[sound]))
     if lopsided.any():
         first = lopsided.argmax()
         rater = given.names[first]
         whose = "The ratings" if rater is None else f"The ratings of {rater!r}"
-        warn(
+        raise ValueError(
             f"{whose} run from {low[first]:g} to {high[first]:g} but average "
             f"{mean[first]:.3g}, so {middle[first]:g} may not mean a tie. This happens "
-            "when the winner is kept in one column, or a code such as 99 marks no "
-            "answer. Give scale=(low, high).",
-            ConfidenceScaleWarning,
+            "when the winner is kept in one column, or a code such as 0 or 99 marks no "
+            "answer. Give scale=(low, high)."
         )

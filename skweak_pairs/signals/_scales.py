@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._pairs import normal_form, numbers_in, quote, read_cells, read_distinct
-from .._utils import Floats, Mask, check_fits_in_memory, warn
+from .._utils import Floats, Mask, check_fits_in_memory
 
 # Answers that pandas.read_csv takes for blanks unless told otherwise.
 READ_AS_BLANK = {"none", "na", "n/a", "null"}
@@ -131,16 +131,17 @@ def place_on_scale(ratings: Any, scale: Any, may_be_winners: bool) -> Floats:
     places = np.array([np.nan if a is None else grid[steps[a]] for a in answers])[codes]
     if lost := READ_AS_BLANK.intersection(steps).difference(answers):
         absence = f"No rating is {min(lost)!r}, which is on the scale"
-        warn_if_read_as_blank(absence, np.isnan(places))
+        refuse_if_read_as_blank(absence, np.isnan(places))
     return places
 
 
-def warn_if_read_as_blank(absence: str, blank: Mask) -> None:
-    """Warn if there are blanks, which may explain the `absence` of a word."""
+def refuse_if_read_as_blank(absence: str, blank: Mask) -> None:
+    """Raise if there are blanks, which may explain the `absence` of a word."""
     if n_blank := np.count_nonzero(blank):
-        warn(
+        raise ValueError(
             f"{absence}, and {n_blank} are blank. pandas.read_csv takes that word for "
-            "a blank unless given keep_default_na=False.",
+            "a blank unless given keep_default_na=False. If nobody gave that answer, "
+            "drop the blank rows first."
         )
 
 

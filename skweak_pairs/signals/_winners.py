@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .._pairs import normal_form, quote
 from .._utils import Floats, Mask
 from ._id_column import IdColumn
-from ._scales import READ_AS_BLANK, is_several, read_step, warn_if_read_as_blank
+from ._scales import READ_AS_BLANK, is_several, read_step, refuse_if_read_as_blank
 
 _READ_AS_TEXT = "read the ids and the winners as text (dtype=str in pandas.read_csv)"
 _IF_TIES_OR_BLANKS = (
@@ -78,7 +78,7 @@ def encode_winners(
         first_won, second_won = _match_sides(answers, *sides, ties=ties)
         words = sides + ties
     if lost := [w for w in READ_AS_BLANK & {*words} if not answers.says([w]).any()]:
-        warn_if_read_as_blank(f"No winner is {min(lost)!r}", answers.blank)
+        refuse_if_read_as_blank(f"No winner is {min(lost)!r}", answers.blank)
     y = np.subtract(second_won, first_won, dtype=np.float64)
     y[answers.blank] = np.nan
     return y

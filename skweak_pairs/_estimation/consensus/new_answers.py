@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike
 
 from ..._answers import RATER, Rows, Winner, known_raters, with_raters
 from ..._utils import Floats, Positions
-from ..diagnostics import check_not_zero_one
+from ..diagnostics import check_not_shares
 from .judgements import BIAS, GAIN, distinct_judgements
 from .worths import Consensus
 
 
-def read_winners(classifier: Any, pairs: Any, y: ArrayLike, index: Positions) -> Rows:
+def read_winners(
+    classifier: Any, pairs: Any, y: ArrayLike, index: Positions, scores: Floats
+) -> Rows:
     """Give distinct judgements, with the gain and bias of each rater whom `fit` met."""
     rows, names = with_raters(Winner().read(pairs, y), pairs)
-    check_not_zero_one(rows)
+    check_not_shares(Winner(), scores[index], rows)
     rows = distinct_judgements(replace(rows, index=index))
     if names is None or not hasattr(classifier, "raters_"):
         return rows
