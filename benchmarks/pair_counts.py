@@ -12,7 +12,11 @@ import warnings
 import numpy as np
 
 from benchmarks.local_data import load
-from skweak_pairs import ConfidenceMatchingClassifier, SupervisedClassifier
+from skweak_pairs import (
+    BradleyTerryClassifier,
+    ConfidenceMatchingClassifier,
+    SupervisedClassifier,
+)
 from skweak_pairs.signals import ConfidenceDifference, RatingScaler, sample_pairs
 
 DATA_SETS = ("pendigits", "magic")
@@ -27,6 +31,11 @@ def rate(differences, points):
     return 1 + np.round((differences.clip(-1, 1) + 1) / 2 * (points - 1))
 
 
+def method(points):
+    """A scale of two points says only who won."""
+    return ConfidenceMatchingClassifier if points > 2 else BradleyTerryClassifier
+
+
 def measure(data):
     """Give accuracies of shape (seeds, scales and then true labels, pair counts)."""
     X, y = data.X_train, data.y_train
@@ -38,7 +47,7 @@ def measure(data):
             pairs = sample_pairs(X, n_pairs=count, random_state=rng)
             differences = signal.set_params(random_state=rng).transform(pairs)
             models = [
-                ConfidenceMatchingClassifier(prior=data.prior, random_state=seed).fit(
+                method(points)(prior=data.prior, random_state=seed).fit(
                     pairs,
                     RatingScaler(scale=(1, points)).fit_transform(
                         rate(differences, points)

@@ -257,9 +257,9 @@ def _explaining_frames(transformer: Any, X: Any, items: Any) -> Iterator[None]:
     """Say what to do with a frame that was given in place of texts."""
     while isinstance(transformer, Pipeline) and transformer.steps:
         transformer = transformer.steps[0][1]
-    if is_frame(items) and type(transformer) in _VECTORIZERS:
+    if type(transformer) in _VECTORIZERS and _is_table(transformer, items):
         raise ValueError(
-            f"{type(transformer).__name__} was given a whole frame. {_ONE_COLUMN}"
+            f"{type(transformer).__name__} was given a whole table. {_ONE_COLUMN}"
             + text_pairs_advice(X)
         )
     try:
@@ -269,6 +269,17 @@ def _explaining_frames(transformer: Any, X: Any, items: Any) -> Iterator[None]:
         if is_frame(X) and X.shape[1] == 2 and (advice := text_pairs_advice(X)):
             raise ValueError(f"{error}\n{advice.strip()}") from error
         raise
+
+
+def _is_table(vectorizer: Any, items: Any) -> bool:
+    # With functions of the user's own, it may take a list of words for each item.
+    is_plain = not any(
+        map(
+            callable,
+            (vectorizer.analyzer, vectorizer.preprocessor, vectorizer.tokenizer),
+        )
+    )
+    return is_frame(items) or (is_plain and item_rank(items) == 1)
 
 
 def _repack(X: Any, items: Any, transformed: Any, pairs: Pairs | None) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,6 +12,8 @@ import pytest
 from manual import block
 from sklearn.metrics import roc_auc_score
 from spreadsheet import resave_csv
+
+from skweak_pairs import Pairs
 
 openpyxl = pytest.importorskip("openpyxl")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -81,8 +84,9 @@ def answer_tasks(path, rng):
         rater, answer = judge(*(task["data"][field] for field in shown), rng)
         side = {-1: "left", 1: "right"}[answer or rng.choice([-1, 1])]
         result = {"from_name": control.get("name"), "type": "pairwise"}
+        user = list(GAINS).index(rater)
         annotation = {
-            "completed_by": list(GAINS).index(rater),
+            "completed_by": {"id": user, "first_name": rater} if number % 2 else user,
             "was_cancelled": number < 5,
             "result": []
             if 5 <= number < 10
@@ -131,3 +135,23 @@ def test_three_rounds_come_back_as_they_left(study, suffix, send, answer, read):
     assert (np.where(is_backwards, -gaps, gaps) == study["y"])[gaps != 0].all()
     assert np.sign(raters["gain"]).tolist() == list(GAINS.values())
     assert roc_auc_score(IS_SPAM, study["model"].decision_function(TEXTS)) > 0.95
+
+
+def test_tasks_are_valid_json_whatever_the_items_hold(study):
+    items = pd.DataFrame(
+        {
+            "text": ["é", None, "b"],
+            "price": [np.nan, np.inf, 2.5],
+            "sent": pd.to_datetime(["2024-03-01", None, "2024-03-03"]),
+            "key": [uuid.UUID(int=n) for n in range(3)],
+        },
+        pd.date_range("2024", periods=3),
+    )
+    study["pairs"] = Pairs(items, [[0, 1], [2, 0]])
+    exec(block("collecting", "send-tasks"), study)
+    tasks = json.loads(Path("round1.json").read_bytes(), parse_constant=pytest.fail)
+    sent = pd.DataFrame(task["data"] for task in tasks)
+    assert tasks[0]["data"]["first_price"] is None
+    assert sent["first_sent"][1].startswith("2024-03-03")
+    back = Pairs.from_frame(items, sent, first="first", second="second")
+    assert back.index.tolist() == [[0, 1], [2, 0]]

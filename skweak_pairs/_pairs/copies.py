@@ -38,13 +38,18 @@ def originals_of(items: Any) -> Positions | None:
     """Number the copies among items that hold text, before an encoder hides them."""
     if sparse.issparse(items) or item_rank(items) > 1:
         return None
-    columns = frame_arrays(items) if is_frame(items) else [stack(items)]
-    texts = (cells.flat for cells in columns if cells.dtype.kind in "OTU")
-    if not any(isinstance(cell, str) for cells in texts for cell in cells):
+    if is_frame(items) and not any(map(_is_respelt, frame_arrays(items))):
+        return None  # equal rows will still be equal, and large tables are common
+    if not is_frame(items) and stack(items).dtype.kind not in "OTU":
         return None
     positions = np.arange(len(items))
     merged = merge_copies(items, positions[:, None]).ravel()
     return None if np.array_equal(merged, positions) else merged
+
+
+def _is_respelt(cells: NDArray[Any]) -> bool:
+    texts = {c for c in cells if isinstance(c, str)} if cells.dtype.kind in "OU" else ()
+    return len(set(map(fold, texts))) < len(texts)
 
 
 def recurring_items(items: Any, index: Positions) -> Positions:

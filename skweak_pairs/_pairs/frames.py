@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -86,7 +86,7 @@ def column_as_floats(column: nw.Series, advice: str) -> Floats:
         ) from error
 
 
-def numeric_frame(frame: Any, advice: str) -> Any:
+def numeric_frame(frame: Any, advise: Callable[[Any], str]) -> Any:
     """Name a column that holds no numbers. polars would pass dates off as numbers."""
     distinct = set(frame.dtypes)
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in distinct):
@@ -98,5 +98,5 @@ def numeric_frame(frame: Any, advice: str) -> Any:
         return frame
     matrix = np.empty(frame.shape)
     for position, column in enumerate(frame_columns(frame)):
-        matrix[:, position] = column_as_floats(column, advice)
+        matrix[:, position] = column_as_floats(column, advise(column[:1].to_list()))
     return matrix

@@ -1,6 +1,7 @@
 """Turning any accepted input into `Pairs`."""
 
 from collections.abc import Hashable
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -26,28 +27,35 @@ def holds_pairs(X: Any, rank: int | None = None) -> bool:
     if array.ndim < 2 or array.shape[1] != 2:
         return False
     # Two columns of numbers are items with two features, not pairs of scalars.
-    return array.ndim > 2 or all(isinstance(item, str) for item in array[:1].flat)
+    return array.ndim > 2 or all(isinstance(c, str | PathLike) for c in array[:1].flat)
 
 
 def text_pairs_advice(X: Any) -> str:
-    """Give a sentence to end a message with, if a frame's rows may be pairs of texts.
+    """Give sentences to end a message with, if a table's rows may be pairs of texts.
 
     They may as well be items with two text fields, so only the user can say.
     """
-    if not is_frame(X):
+    if isinstance(X, Pairs) or sparse.issparse(X) or item_rank(X) != 1:
         return ""
-    columns = zip(X.columns, np.asarray(X.head(100), dtype=object).T, strict=True)
+    cells = np.asarray(X.head(100) if is_frame(X) else X[:100], dtype=object)
+    names = X.columns if is_frame(X) else range(cells.shape[-1])
+    columns = zip(names, cells.T, strict=True) if cells.ndim == 2 else ()
     texts = [name for name, cells in columns if any(isinstance(c, str) for c in cells)]
     if len(texts) < 2:
         return ""
-    if X.shape[1] == 2:
-        which, frame = f"columns {texts[0]!r} and {texts[1]!r}", "frame"
-    else:
-        which, frame = f"two of the columns {quote(texts)}", "frame[[first, second]]"
+    which, pick = f"two of the columns {quote(texts)}", "X[:, [first, second]]"
+    if is_frame(X):
+        pick = "frame[[first, second]].to_numpy()"
+        if len(names) == 2:
+            which, pick = f"columns {texts[0]!r} and {texts[1]!r}", "frame.to_numpy()"
+    third = (
+        " Join a prompt that they share to each of the two; the winner belongs in y."
+    )
     return (
-        f" A frame is read as one item in each row. If {which} hold the two texts of "
-        f"each pair, pass {frame}.to_numpy(), to a Pipeline that starts with a step "
-        "such as Pairwise(TfidfVectorizer()). If they hold ids, use Pairs.from_frame."
+        f" Such a table is read as one item in each row. If {which} hold the two texts "
+        f"of each pair, pass {pick}, to a Pipeline that starts with a step such as "
+        f"Pairwise(TfidfVectorizer()).{third * (len(texts) > 2)} If they hold ids, use "
+        "Pairs.from_frame."
     )
 
 
@@ -60,7 +68,8 @@ def as_pairs(X: Any) -> Pairs:
         raise ValueError(
             f"Expected pairs, but X of shape {shape} looks like single items. Pass an "
             "array of shape (n_pairs, 2, n_features), such as np.stack([first, "
-            f"second], axis=1), or Pairs(items, index).{text_pairs_advice(X)}"
+            "second], axis=1), or Pairs(items, index). In a Pipeline, wrap each "
+            f"earlier step in Pairwise.{text_pairs_advice(X)}"
         )
     if item_rank(X) == 1:
         texts: dict[Hashable, int] = {}

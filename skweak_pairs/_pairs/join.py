@@ -1,16 +1,23 @@
 """Joining a table of comparisons to a table of items by id."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
-from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
+from narwhals.dependencies import (
+    get_pandas,
+    is_pandas_like_dataframe,
+    is_pandas_like_series,
+)
 
-from .._utils import Positions, warn
-from .cells import normal_form, quote, read_cells
+from .._utils import Positions
+from .cells import fold, normal_form, quote, read_cells
 from .items import is_frame
 from .lookup import LARGEST_EXACT_FLOAT, look_up_at_once
+
+_ID_COLUMN = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 
 
 class Joined(NamedTuple):
@@ -30,7 +37,7 @@ def join_by_id(
             "comparisons must be a pandas or polars DataFrame; got "
             f"{type(comparisons).__name__}."
         )
-    if first == second:
+    if column_name(comparisons, first) == column_name(comparisons, second):
         raise ValueError(f"first and second must be two columns; both are {first!r}.")
     sides = {
         name: named_column(comparisons, name, "comparisons") for name in (first, second)
@@ -39,8 +46,6 @@ def join_by_id(
     where = "the index of items" if id is None else f"column {id!r} of items"
     index = look_up_at_once(ids, list(sides.values()))
     positions = _positions(read_cells(ids, "items"), where) if index is None else {}
-    if id is None:
-        _warn_of_unused_id_column(items)
     if index is None:
         # Going cell by cell takes ids of any type, and says what is wrong with them.
         index = np.column_stack(
@@ -59,13 +64,19 @@ def split_off_labels(items: Any, label: Hashable | None) -> tuple[Any, Any]:
             f"label={label!r} names a column, so items must be a DataFrame; got "
             f"{type(items).__name__}."
         )
-    labels = named_column(items, label, "items")
+    labels, label = named_column(items, label, "items"), column_name(items, label)
     return items[[name for name in items.columns if name != label]], labels
+
+
+def column_name(frame: Any, name: Hashable) -> Hashable:
+    """Give a name as the frame spells it, if only case and spacing differ."""
+    alike = [other for other in frame.columns if fold(str(other)) == fold(str(name))]
+    return alike[0] if len(alike) == 1 and isinstance(name, str) else name
 
 
 def named_column(frame: Any, name: Hashable, table: str) -> Any:
     """Give a column, or say what `table` has instead."""
-    columns = list(frame.columns)
+    columns, name = list(frame.columns), column_name(frame, name)
     if columns.count(name) > 1:
         raise ValueError(f"{table} has several columns named {name!r}; keep one.")
     if name not in columns:
@@ -166,18 +177,24 @@ def _refuse_rounded_ids(cells: list[Any], where: str) -> None:
             )
 
 
-def _warn_of_unused_id_column(items: Any) -> None:
-    """Row numbers pass for ids, so a forgotten `id=` would pair the wrong rows."""
+def refuse_unused_id_column(items: Any, index: Positions) -> None:
+    """Raise if the ids that were found in an unnamed index may be another column's.
+
+    Row numbers pass for ids, so a forgotten `id=` would pair the wrong rows.
+    """
     if not is_frame(items) or items.index.name is not None:
         return
-    for name in items.columns:
-        words = str(name).casefold().replace("_", " ").split()
-        if words[-1:] == ["id"] and items[name].is_unique:
-            cells = read_cells(items[name], "items")
-            ids = read_cells(items.index, "items")
-            if cells != ids and not set(cells).isdisjoint(ids):
-                warn(
-                    "Ids are looked up in the index of items, which differs from its "
-                    f"column {name!r}. Pass id={name!r} if that holds the ids; else "
-                    "name the index, as with items.rename_axis('row').",
+    for name, column in items.items():
+        if not _ID_COLUMN.search(str(name).strip()):
+            continue
+        is_the_index = items.index.equals(get_pandas().Index(column))
+        if not is_the_index and column.dropna().is_unique:
+            cells, ids = (read_cells(c, "items") for c in (column, items.index))
+            used, others = np.unique(index).tolist(), set(cells)
+            differs = any(ids[row] != cells[row] for row in used)
+            if differs and 2 * sum(ids[row] in others for row in used) > len(used):
+                raise ValueError(
+                    f"The ids could be those of the index of items, or of its column "
+                    f"{name!r}, which differs. Pass id={name!r} if that holds the ids; "
+                    "else name the index, as with items.rename_axis('row')."
                 )

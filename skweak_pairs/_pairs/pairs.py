@@ -1,5 +1,6 @@
 """`Pairs`: the items, and all that is known beside the answers."""
 
+import sys
 from collections.abc import Hashable, Iterable
 from copy import copy
 from typing import Any, NoReturn
@@ -8,12 +9,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._utils import Mask, Positions
-from .items import count_items
-from .join import join_by_id, named_column, split_off_labels
+from .items import count_items, is_frame
+from .join import (
+    column_name,
+    join_by_id,
+    named_column,
+    refuse_unused_id_column,
+    split_off_labels,
+)
 from .marks import read_labels, read_suggested, without_labels
 from .raters import read_raters
 from .rounds import join_rounds
 from .sheets import is_sheet, read_sheet, write_sheet
+
+_FOR_SINGLE_ITEMS = (
+    "This step takes single items but was given Pairs. If it is a transformer, wrap "
+    "this step in Pairwise, as in Pairwise(StandardScaler()). Bagging, RFE and their "
+    "like cannot take pairs at all. In place of bagging, fit on pairs[rows] and "
+    "average predict_proba; to choose columns, use "
+    "skweak_pairs.inspection.permutation_importance."
+)
 
 
 class Pairs:
@@ -120,11 +135,12 @@ class Pairs:
 
         Ids must be equal apart from Unicode form and spaces around them: 7 matches
         7.0, but "7" does not match 7. An unknown, missing or duplicated id is an
-        error.
+        error. Names of columns match in any letter case and spacing.
 
         A table from :meth:`to_frame`, known by its columns ``first``, ``second`` and
         ``suggested``, is read back as it left, even if a spreadsheet has since turned
-        the id 007 into 7. Its `items` may also be an array or a list.
+        the id 007 into 7. Its `items` may also be an array or a list, in the order
+        that they had then.
 
         Parameters
         ----------
@@ -163,15 +179,19 @@ class Pairs:
         ([[2, 0], [0, 1]], ['price'])
         """
         items, labels = split_off_labels(items, label)
+        id = column_name(items, id) if is_frame(items) else id
         raters, marks = (
             None if name is None else named_column(comparisons, name, "comparisons")
             for name in (rater, suggested)
         )
         if is_sheet(comparisons, first, second):
             joined, raters = read_sheet(items, comparisons, first, second, id, raters)
-            marks = comparisons["suggested"] if marks is None else marks
+            if marks is None:
+                marks = named_column(comparisons, "suggested", "comparisons")
         else:
             joined = join_by_id(items, comparisons, first, second, id)
+            if id is None:
+                refuse_unused_id_column(items, joined.positions)
         features, index, ids = joined
         pairs = cls(features, index, raters=raters, labels=labels, suggested=marks)
         pairs._ids = ids
@@ -188,8 +208,9 @@ class Pairs:
         ----------
         escape : bool, default=True
             Put an apostrophe before a text that a spreadsheet would run as a formula,
-            and before an id that it would change beyond recovery, such as one of 12
-            digits or more. Pass False if the table is not going to a spreadsheet.
+            and before an id that it would change beyond recovery, such as a date or one
+            of 12 digits or more. Replace the control characters that no workbook can
+            hold. Pass False if the table is not going to a spreadsheet.
 
         Returns
         -------
@@ -244,6 +265,9 @@ class Pairs:
     @property
     def shape(self) -> tuple[int, ...]:
         """``(n_pairs, 2)``, followed by the shape of an item if it has one."""
+        # ColumnTransformer touches nothing else before it fails with advice of its own.
+        if sys._getframe(1).f_globals.get("__name__", "").startswith("sklearn.compose"):
+            raise TypeError(_FOR_SINGLE_ITEMS)
         return (len(self), 2, *getattr(self.items, "shape", ())[1:])
 
     def __len__(self) -> int:
@@ -270,10 +294,10 @@ class Pairs:
         return selected
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
-        raise TypeError(
-            "This step takes single items but was given Pairs: wrap this step in "
-            "Pairwise, as in Pairwise(StandardScaler())."
-        )
+        raise TypeError(_FOR_SINGLE_ITEMS)
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError(_FOR_SINGLE_ITEMS)
 
     def __repr__(self) -> str:
         return f"Pairs(n_pairs={len(self)}, n_items={count_items(self.items)})"

@@ -1,25 +1,22 @@
 """Writing pairs as a table for raters, and reading it back after a spreadsheet."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._utils import require
+from .._utils import Positions, require
 from .bulk import read_distinct
-from .cells import normal_form, quote, read_cells
+from .cells import fold, normal_form, quote, read_cells
+from .escaping import as_text, escaped, plain_id, protected_ids, unescaped, writable
+from .fingerprint import frame_arrays
 from .items import count_items, is_frame, item_rank, used_items
-from .join import Joined, join_by_id, named_column, split_off_ids
+from .join import Joined, column_name, join_by_id, named_column, split_off_ids
 
 _OWN_COLUMNS = {"first", "second", "suggested"}
-# What a spreadsheet runs as a formula. Matching apostrophes keeps it reversible.
-_FORMULA = re.compile(r"'*\s*[-=+@]")
-# From this many digits on, a spreadsheet saves a number rounded, as 1.23457E+11.
-_TOO_LONG = 10**11
+_SHOWN_TO_CHECK = 8  # columns
 
 
 def ids_of(pairs: Any) -> Any:
@@ -35,18 +32,20 @@ def write_sheet(pairs: Any, escape: bool) -> Any:
     sides = dict(zip(("first", "second"), pairs.index.T, strict=True))
     if (ids := ids_of(pairs)) is not None:
         ids = _checked_ids(read_cells(ids, "The items' ids"), pairs.index)
-        written = np.fromiter(_protected(ids) if escape else ids, object)
+        written = np.fromiter(
+            protected_ids(ids) if escape else map(plain_id, ids), object
+        )
         sides = {side: written[rows].tolist() for side, rows in sides.items()}
     marks = False if pairs.suggested is None else pairs.suggested
     table = pd.DataFrame(sides).assign(suggested=marks)
     if pairs.raters is not None:
         raters = pairs.raters.tolist()
-        table["rater"] = list(map(_as_text, raters)) if escape else raters
+        table["rater"] = list(map(as_text, raters)) if escape else raters
 
     items, index = used_items(pairs.items, pairs.index)
     shown = _as_table(items, pd)
     if escape:
-        shown = shown.apply(lambda c: c if c.dtype.kind != "O" else c.map(_as_text))
+        shown = shown.apply(escaped).rename(columns=lambda name: writable(str(name)))
     halves = [
         shown.iloc[rows].reset_index(drop=True).add_prefix(f"{side}_")
         for side, rows in zip(sides, index.T, strict=True)
@@ -56,8 +55,8 @@ def write_sheet(pairs: Any, escape: bool) -> Any:
 
 def is_sheet(table: Any, first: Hashable, second: Hashable) -> bool:
     """Whether `table` came from `write_sheet`, and is joined by its own columns."""
-    is_ours = is_frame(table) and set(table.columns) >= _OWN_COLUMNS
-    return is_ours and {first, second} == {"first", "second"}
+    is_ours = is_frame(table) and {fold(str(c)) for c in table.columns} >= _OWN_COLUMNS
+    return is_ours and {fold(str(first)), fold(str(second))} == {"first", "second"}
 
 
 def read_sheet(
@@ -69,27 +68,64 @@ def read_sheet(
     listed = pd.Series(range(count_items(items))) if by_position else items
     features, ids = split_off_ids(listed, id)
     names = [first, second]
-    if features is not items and f"{first}_{id}" in table.columns:
+    if features is not items and column_name(table, f"{first}_{id}") in table.columns:
         # The ids left as a column of the items, with row numbers in their place.
         names = [f"{side}_{id}" for side in names]
     restore = _Restorer(read_cells(ids, "items"))
     sides = {name: restore(named_column(table, name, "comparisons")) for name in names}
     joined = join_by_id(listed, pd.DataFrame(sides), names[0], names[1], id)
+    if id is None and getattr(ids, "name", None) is None and ids.dtype.kind == "i":
+        _check_same_items(items, table, (first, second), joined.positions, pd)
     if raters is not None:
-        raters = list(map(_unescaped, read_cells(raters, "raters")))
+        raters = list(map(unescaped, read_cells(raters, "raters")))
     return joined._replace(features=items) if by_position else joined, raters
+
+
+def _check_same_items(
+    items: Any, table: Any, sides: Any, index: Positions, pd: Any
+) -> None:
+    """Raise if row numbers now lead to other items than the sheet shows.
+
+    Raters may retype a cell, so it only counts if it shows another of the items.
+    """
+    shown = _as_table(items, pd).iloc[:, :_SHOWN_TO_CHECK]
+    for side, positions in zip(sides, index.T, strict=True):
+        names = [column_name(table, f"{side}_{name}") for name in shown.columns]
+        held = shown.iloc[:, [name in table.columns for name in names]]
+        names = [name for name in names if name in table.columns]
+        positions, rows = np.unique(positions, return_index=True)
+        seen = _row_keys(table[names], rows)
+        rivals = zip(rows, seen, _row_keys(held, positions), strict=False)
+        strangers = {key: row for row, key, own in rivals if key != own}
+        if strangers and (moved := strangers.keys() & _row_keys(held, slice(None))):
+            row = min(strangers[key] for key in moved)
+            raise ValueError(
+                f"In {quote(names)}, row {row} of the sheet shows another item than "
+                f"the one at the position in {side!r}. Pass the items in the order "
+                "that they had when the sheet was written."
+            )
+
+
+def _row_keys(table: Any, rows: Any) -> list[tuple[Any, ...]]:
+    """Give keys that a spreadsheet's rounding and retyping leave alike."""
+
+    def key(cell: Any) -> Any:
+        found = normal_form(writable(str(unescaped(cell))))
+        return f"{found:.6g}" if isinstance(found, float) else found
+
+    columns = (read_cells(cells[rows], "items") for cells in frame_arrays(table))
+    return list(zip(*(map(key, cells) for cells in columns), strict=True))
 
 
 class _Restorer:
     """Turns the cells of a sheet back into the ids that they were written from."""
 
     def __init__(self, ids: list[Any]) -> None:
-        self.spelt = {id: id for id in ids} | dict(
-            zip(_protected(ids), ids, strict=True)
-        )
+        self.spelt = {id: id for id in ids}
+        self.spelt |= dict(zip(protected_ids(ids), ids, strict=True))
         self.twins: dict[Any, list[Any]] = {}
         for id in ids:
-            self.twins.setdefault(normal_form(id), []).append(id)
+            self.twins.setdefault(normal_form(plain_id(id)), []).append(id)
 
     def __call__(self, column: Any) -> Any:
         cells, codes = read_distinct(column, "comparisons")
@@ -98,7 +134,7 @@ class _Restorer:
     def _restore(self, cell: Any) -> Any:
         if cell in self.spelt:
             return self.spelt[cell]
-        twins = self.twins.get(normal_form(cell), [])
+        twins = self.twins.get(normal_form(plain_id(cell)), [])
         return twins[0] if len(twins) == 1 else cell
 
 
@@ -111,31 +147,6 @@ def _checked_ids(cells: list[Any], index: Any) -> list[Any]:
             "with items.reset_index(drop=True)."
         )
     return cells
-
-
-def _protected(ids: list[Any]) -> list[Any]:
-    """Escape formulas, and the ids that could not be recovered from a number."""
-    keys, taken = [normal_form(id) for id in ids], set(ids)
-    counts = Counter(keys)
-
-    def protect(id: Any, key: Any) -> Any:
-        is_number = isinstance(key, Real)
-        is_fragile = is_number and (counts[key] > 1 or abs(key) >= _TOO_LONG)
-        if is_fragile or (isinstance(id, str) and _FORMULA.match(id) and id[0] != "'"):
-            while id in taken:
-                id = f"'{id}"
-        return id
-
-    return list(map(protect, ids, keys))
-
-
-def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-def _unescaped(cell: Any) -> Any:
-    is_escaped = isinstance(cell, str) and cell[0] == "'" and _FORMULA.match(cell)
-    return cell[1:] if is_escaped else cell
 
 
 def _as_table(items: Any, pd: Any) -> Any:

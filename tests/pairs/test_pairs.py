@@ -231,7 +231,7 @@ def test_a_wrong_separator_shows_in_the_missing_column_message(pd):
 def test_a_forgotten_id_column_is_noticed(pd):
     items = pd.DataFrame({"Item ID": [1, 2, 3], "x": [1, 2, 3]})
     asked = pd.DataFrame({"a": [1], "b": [2]})
-    with pytest.warns(UserWarning, match="Pass id='Item ID'"):
+    with pytest.raises(ValueError, match="Pass id='Item ID'"):
         join(items, asked)
 
 

@@ -2,6 +2,10 @@
 
 import io
 import sys
+import uuid
+from datetime import date
+from decimal import Decimal
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -127,3 +131,101 @@ def test_a_table_names_its_missing_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(ImportError, match=r"skweak_pairs\[sheets\]"):
         Pairs(TEXTS, INDEX).to_frame()
+
+
+def through(kind, table):
+    if kind == "csv":
+        saved = resave_csv(table.to_csv(index=False))
+        return pd.read_csv(io.StringIO(saved), keep_default_na=False)
+    pytest.importorskip("openpyxl")
+    table.to_excel(file := io.BytesIO(), index=False)
+    return pd.read_excel(file, dtype=object, keep_default_na=False)
+
+
+ODD_IDS = {
+    "uuids": [uuid.UUID(int=7**n) for n in range(40, 44)],
+    "days": [date(2021, 5, day) for day in range(1, 5)],
+    "times": pd.date_range("2021-05-01", periods=4, freq="12h"),
+    "zoned": pd.date_range("2021-05-01", periods=4, tz="Asia/Tokyo"),
+    "months": pd.period_range("2021-05", periods=4, freq="M"),
+    "like dates": ["1-2", "MAR1", "2021-05-01", "3-4"],
+    "two levels": pd.MultiIndex.from_product([["a", "b"], [1, 2]]),
+    "decimals": [Decimal(n) / 4 for n in range(4)],
+    "paths": [PurePosixPath(f"=photos/{n}.png") for n in range(4)],
+    "controls": ["a\vb", "a\fb", "a\rb", "a\x00b"],
+    "errors": ["#N/A", "#REF!", "#DIV/0!", "#1"],
+}
+
+
+@pytest.mark.parametrize("kind", ["csv", "excel"])
+@pytest.mark.parametrize("ids", ODD_IDS.values(), ids=ODD_IDS)
+def test_ids_of_any_type_come_back(ids, kind):
+    items = pd.Series(TEXTS, ids, name="text")
+    table = through(kind, Pairs(items, INDEX).to_frame())
+    assert read(items, table).index.tolist() == INDEX
+
+
+@pytest.mark.parametrize("kind", ["csv", "excel"])
+def test_control_characters_and_error_words_go_out_as_text(kind):
+    texts = ["a\vb\r\nc", "bell\x07\ud800", "#N/A", "\r=1"]
+    items = pd.DataFrame({"te\fxt": texts}, dtype=object)
+    pairs = Pairs(items, [[0, 1], [2, 3]], raters=["x\x01", "y"])
+    table = through(kind, pairs.to_frame())
+    assert table.iloc[:, -2:].to_numpy().tolist() == [
+        ["a\nb\nc", "bell\ufffd\ufffd"],
+        ["'#N/A", "'\n=1"],
+    ]
+
+
+def arrow(name):
+    return lambda: pd.Series(
+        TEXTS, dtype=pd.ArrowDtype(getattr(pytest.importorskip("pyarrow"), name)())
+    )
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        arrow("string"),
+        arrow("large_string"),
+        lambda: pd.Series(map(PurePosixPath, TEXTS)),
+        lambda: pd.Series(TEXTS, dtype=pd.SparseDtype(object)),
+        lambda: pl.Series(TEXTS, dtype=pl.Categorical),
+        lambda: np.array(TEXTS),
+    ],
+)
+def test_no_type_of_column_lets_a_formula_through(column):
+    table = Pairs(column(), [[0, 1]]).to_frame()
+    assert table.iloc[0, -2:].tolist() == ["'=1+1", "'- a list"]
+
+
+def test_times_with_a_zone_fit_in_a_workbook():
+    items = pd.DataFrame({"sent": ODD_IDS["zoned"]})
+    table = through("excel", Pairs(items, INDEX).to_frame())
+    assert table["first_sent"][0].startswith("2021-05-03")
+
+
+@pytest.mark.parametrize("kind", ["csv", "excel"])
+@pytest.mark.parametrize(
+    "store",
+    [
+        lambda rows: [TEXTS[row] for row in rows],
+        lambda rows: pd.DataFrame({"text": np.take(TEXTS, rows), "n": 1}),
+        lambda rows: np.random.default_rng(0).normal(size=(4, 20))[rows],
+    ],
+)
+def test_items_without_ids_must_keep_their_order(store, kind):
+    table = through(kind, Pairs(store([0, 1, 2, 3]), INDEX).to_frame())
+    table.iloc[0, -1] = table.iloc[0, -1] * 2  # a rater's slip
+    assert read(store([0, 1, 2, 3]), table).index.tolist() == INDEX
+    with pytest.raises(ValueError, match="in the order that they had"):
+        read(store([0, 1, 3, 2]), table)
+
+
+@pytest.mark.parametrize("retype", [str.upper, " {} ".format])
+def test_a_retyped_header_changes_nothing(retype):
+    items = pd.Series(TEXTS, IDS["zeros"], name="text")
+    table = Pairs(items, INDEX, raters=list("aba"), suggested=MARKS).to_frame()
+    back = read(items, through("csv", table.rename(columns=retype)), rater="rater")
+    assert (back.index.tolist(), back.suggested.tolist()) == (INDEX, MARKS)
+    assert back.raters.tolist() == list("aba")
