@@ -1,5 +1,6 @@
 """The interface between backbones and classifiers."""
 
+import re
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self
 
@@ -26,6 +27,14 @@ _SCORED_AT_ONCE = 2048
 _ENCODE = (
     "Turn them into numbers first: put Pairwise(TfidfVectorizer()), Pairwise("
     "ColumnTransformer(...)) or another encoder before the classifier in a Pipeline."
+)
+_LOAD = (
+    "They look like paths of images, so read the files first: put Pairwise("
+    "FunctionTransformer(load)) before the classifier in a Pipeline, where load(paths) "
+    "gives an array of the images, all of one size, or of an encoder's features."
+)
+_IMAGE_PATH = re.compile(
+    r".*\.(jpe?g|png|gif|bmp|tiff?|webp|heic|avif)\s*", re.IGNORECASE
 )
 
 
@@ -54,6 +63,8 @@ class Backbone(BaseEstimator, ABC):
     validation_loss_: float | None
     # The function of `skweak_pairs.export` that takes this backbone.
     _exporter = "joblib.dump"
+    # Whether the model is this package's, and so takes items of any layout and width.
+    _is_built_in = True
 
     @property
     def _standardises(self) -> bool:
@@ -108,13 +119,13 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
         items = items.to_list()  # a Series may hold a whole array in each entry
     names = []
     if is_frame(items):
-        items, names = numeric_frame(items, _ENCODE), list(items.columns)
+        items, names = numeric_frame(items, _advice), list(items.columns)
     elif not sparse.issparse(items):
         if np.ma.is_masked(items):
             items = items.astype(np.float64).filled(np.nan)
         items = np.asarray(as_array(items))
         if items.dtype.kind in "SUT":
-            raise ValueError(f"The items are texts or hold text. {_ENCODE}")
+            raise ValueError(f"The items are texts or hold text. {_advice(items)}")
     array = _as_numbers(items)
     try:
         if not allow_nan:
@@ -126,6 +137,14 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
             "backbone='trees', which takes NaN."
         ) from None
     return array
+
+
+def _advice(items: Any) -> str:
+    """Say how to turn these items into numbers."""
+    first: Any = (
+        [] if sparse.issparse(items) else np.asarray(items[:1], dtype=object).flat
+    )
+    return _LOAD if any(_IMAGE_PATH.fullmatch(str(cell)) for cell in first) else _ENCODE
 
 
 def _as_numbers(items: Any) -> Any:
@@ -140,13 +159,15 @@ def _as_numbers(items: Any) -> Any:
         if array.dtype.kind == "O":
             array = array.astype(np.float64)
     except TypeError as error:
-        raise TypeError(f"The items are not numbers ({error}). {_ENCODE}") from error
+        raise TypeError(
+            f"The items are not numbers ({error}). {_advice(items)}"
+        ) from error
     except ValueError as error:
         if "could not convert" not in str(error):
             raise
-        raise ValueError(f"The items hold text ({error}). {_ENCODE}") from error
+        raise ValueError(f"The items hold text ({error}). {_advice(items)}") from error
     if array.dtype.kind in "mM":
-        raise ValueError(f"The items hold dates or durations. {_ENCODE}")
+        raise ValueError(f"The items hold dates or durations. {_advice(items)}")
     return array
 
 

@@ -1,13 +1,14 @@
-"""Keeping a few wild values, such as 99999 for a gap, from setting a column's scale."""
+"""Keeping codes for gaps, and a few wild values, from setting a column's scale."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .._pairs import column_ends, occupied
-from .._utils import Floats, Positions
+from .._utils import Floats, Mask, Positions
 
 # Distances from the median, in units of the distance that nine in ten stay within.
 # A value is wild beyond the first if a gap sets it apart, and beyond the second anyway.
@@ -18,6 +19,70 @@ _MARGIN = 1.5
 # Squares overflow beyond this, and measuring the column then refuses it.
 _UNMEASURABLE = 1e150
 _SCREENED_ROWS = 200
+# A code lies this many times as far out as any amount. A common cap seldom does.
+_LEAP = 8
+# It is written in nines, or else this share of the items have it, among many values.
+_NINES = re.compile(r"-?9+[789](\.9+)?|-9")
+_COMMON, _MANY_VALUES = 0.005, 10
+
+# A column, its code, and the median of its other values.
+GapCode = tuple[int, float, float]
+
+
+@np.errstate(over="ignore")
+def find_gap_codes(matrix: Any, item_weights: Floats) -> list[GapCode]:
+    """Find the values, such as -999, that stand apart as marks and not as amounts."""
+    found = []
+    for column, values in _suspects(matrix, np.flatnonzero(item_weights)):
+        distinct, counts = np.unique(values, return_counts=True)
+        is_common = counts >= max(3, _COMMON * len(values))
+        is_common &= ~np.isin(distinct, [0, 1])  # the ends of shares and of weights
+        codes = [
+            distinct[k]
+            for k in np.flatnonzero(_stand_apart(distinct))
+            if _is_nines(distinct[k]) or (is_common[k] and len(distinct) > _MANY_VALUES)
+        ]
+        if codes:
+            usual = float(np.median(values[~np.isin(values, codes)]))
+            found += [(int(column), float(code), usual) for code in codes]
+    return found
+
+
+def _is_nines(value: float) -> bool:
+    return bool(_NINES.fullmatch(f"{value:.7g}" if value % 1 else f"{value:.0f}"))
+
+
+def _stand_apart(distinct: Floats) -> Mask:
+    """Mark the far ones among sorted values. Each counts once, however common it is."""
+    is_far = np.zeros(len(distinct), dtype=bool)
+    if len(distinct) < 3:
+        return is_far
+    distances = np.abs(distinct - np.median(distinct))
+    outer = np.sort(distances)[len(distinct) // 2 :]
+    if len(leaps := np.flatnonzero(outer[1:] > _LEAP * outer[:-1])):
+        is_far = distances > outer[leaps[0]]
+    is_far[0] |= distinct[1] >= 0 > distinct[0] and _is_nines(distinct[0])
+    return is_far
+
+
+def mark_gaps(matrix: Any, codes: Sequence[GapCode], *, flag: bool) -> Any:
+    """Put the usual value in place of each code, and `flag` it in a column of its own.
+
+    With the flag, the fit learns what a code says, as it may be a cap or mean "never".
+    """
+    if not codes:
+        return matrix
+    columns = [column for column, _, _ in codes]
+    given, is_sparse = matrix[:, columns], sparse.issparse(matrix)
+    given = given.toarray() if is_sparse else given
+    # Single precision rounds a code such as 999.9.
+    flags = np.isclose(given, [code for _, code, _ in codes], rtol=1e-7, atol=0)
+    rows, which = np.nonzero(flags)
+    usual = np.array([value for _, _, value in codes])
+    matrix = _with_values(matrix, rows, np.take(columns, which), usual[which])
+    if flag and is_sparse:
+        return sparse.hstack([matrix, sparse.csr_array(flags)], format="csr")
+    return np.hstack([matrix, flags]) if flag else matrix
 
 
 @np.errstate(over="ignore")
@@ -37,13 +102,17 @@ def limit_wild_values(
             wildest[column] = values[np.argmax(np.abs(limited - values))]
     if not changes:
         return matrix, wildest
-    at_rows, at_columns, limited = map(np.concatenate, zip(*changes, strict=True))
+    cells = map(np.concatenate, zip(*changes, strict=True))
+    return _with_values(matrix, *cells), wildest
+
+
+def _with_values(matrix: Any, rows: Positions, columns: Any, values: Floats) -> Any:
     matrix = matrix.astype(np.result_type(matrix.dtype, np.float32))
     if sparse.issparse(matrix):
         matrix.sum_duplicates()
         matrix = matrix.tolil()  # a wild value may be a zero that is not stored
-    matrix[at_rows, at_columns] = limited
-    return matrix.tocsr() if sparse.issparse(matrix) else matrix, wildest
+    matrix[rows, columns] = values
+    return matrix.tocsr() if sparse.issparse(matrix) else matrix
 
 
 def _suspects(matrix: Any, rows: Positions) -> Iterator[tuple[int, Floats]]:
@@ -68,7 +137,13 @@ def _suspects(matrix: Any, rows: Positions) -> Iterator[tuple[int, Floats]]:
     middle = len(sample) - 1 - np.count_nonzero(distances, axis=0) // 2
     typical = distances[middle, np.arange(len(centre))]
     low, high = column_ends(matrix, rows)
-    for j in np.flatnonzero(np.maximum(high - centre, centre - low) > _FAR * typical):
+    is_suspect = np.maximum(high - centre, centre - low) > _FAR * typical
+    # A common code is no outlier, but it leaves most of the range empty.
+    steps = np.diff(np.sort(sample, axis=0), axis=0)
+    is_hollow = steps.max(axis=0, initial=0) > 0.75 * (high - low)
+    is_suspect |= is_hollow & (np.count_nonzero(steps, axis=0) > 1)
+    is_suspect |= (low <= -9) & (low % 10 == 1)
+    for j in np.flatnonzero(is_suspect):
         yield int(j), matrix[rows, j].astype(np.float64)
 
 

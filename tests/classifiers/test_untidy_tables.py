@@ -48,7 +48,7 @@ def test_wild_values_cost_a_linear_model_little(method, fault):
     with pytest.warns(UserWarning, match="far from all the others in column"):
         model = make_model(method, Linear()).fit(spoilt(X, fault), y)
     assert agreement(model) > clean - 0.025
-    items = spoilt(X, fault).reshape(-1, 3)
+    items = (X if "sentinel" in fault else spoilt(X, fault)).reshape(-1, 3)
     linear = items @ model.coef_[0] + model.intercept_
     assert_allclose(model.decision_function(items), linear, atol=1e-8)
 
@@ -122,13 +122,13 @@ def test_other_columns_are_not_called_unlinked(site):
 def test_shares_of_votes_are_told_from_winners_stored_second(method, backbone):
     model = make_model(method, backbone)
     votes = np.random.default_rng(0).binomial(5, (DATA.c + 1) / 2) / 5
-    with pytest.warns(ConfidenceScaleWarning, match=r"2 \* y - 1"):
+    with pytest.raises(ValueError, match=r"2 \* y - 1"):
         model.fit(DATA.X, votes)
     with warnings.catch_warnings():
         warnings.simplefilter("error", ConfidenceScaleWarning)
         ordered = np.where(DATA.c[:, None, None] < 0, DATA.X[:, ::-1], DATA.X)
         model.fit(ordered, np.abs(DATA.c))
-    with pytest.warns(ConfidenceScaleWarning, match=r"2 \* y - 1"):
+    with pytest.raises(ValueError, match=r"2 \* y - 1"):
         estimate_accuracy(model, DATA.X, votes)
 
 

@@ -50,15 +50,16 @@ class Network(Settings, Backbone):
     """
 
     _exporter = "to_torch"
-    # A built-in module takes images as (channels, height, width), however they came,
-    # and ends in a linear layer.
-    _is_built_in = True
     # The shape of one item's scores. Models before format 6 do not record it.
     _outputs: tuple[int, ...] = ()
 
     @abstractmethod
     def _build(self, shape: tuple[int, ...], n_outputs: int) -> Any:
-        """Make a new module for items of this shape."""
+        """Make a new module for items of this shape.
+
+        A built-in one takes images as (channels, height, width), however they came, and
+        ends in a linear layer.
+        """
 
     @property
     def _standardises(self) -> bool:

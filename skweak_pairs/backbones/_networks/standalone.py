@@ -9,7 +9,6 @@ import torch
 from torch import fx, nn
 
 from ..._pairs import name_columns
-from ..._utils import warn
 from .._base import Ends
 from .loader import with_channels_first
 from .modules import Dense, ResidualBlock, ScoreHead
@@ -59,8 +58,8 @@ def _plain(module: nn.Module) -> nn.Module:
 
 def _check_digits(mean: Any, factor: Any, names: list[Any]) -> None:
     if len(far := np.flatnonzero(np.abs(mean) * factor > _FAR_OFFSET)):
-        warn(
+        raise ValueError(
             f"The values in {name_columns(far, names)} vary so little for their size "
-            "that float32 rounds some of it away, so the exported module may differ "
+            "that float32 rounds some of it away, so the exported module would differ "
             "from the classifier. Subtract a typical value from them, and fit again."
         )

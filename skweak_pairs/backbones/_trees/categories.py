@@ -38,7 +38,7 @@ def find_categories(frame: Any) -> Categories:
         if is_declared or any(isinstance(value, str) for value in values):
             present = sorted(set(values) - {None}, key=str)
             if not is_declared:
-                _warn_if_quantity(column.name, present)
+                _refuse_quantity(column.name, present)
             categories[position] = _number(column.name, present, is_declared)
     return categories
 
@@ -131,21 +131,21 @@ def _respelt(name: Any, unseen: list[Any], codes: dict[Any, int]) -> dict[Any, i
     for value in unseen:
         known = spellings.get(_meaning(value), [])
         if len({codes[spelling] for spelling in known}) > 1:
-            warn(
+            raise ValueError(
                 f"Column {name!r} holds {value!r}, which could be any of {quote(known)}"
-                ", so it counts as missing. Spell it as in fit."
+                ". Spell it as in fit."
             )
-        elif known:
+        if known:
             found[value] = codes[known[0]]
     return found
 
 
-def _warn_if_quantity(name: Any, values: list[Any]) -> None:
+def _refuse_quantity(name: Any, values: list[Any]) -> None:
     numbers = written_numbers(values)
     others = sorted(set(values) - set(numbers), key=str)
     if len(numbers) > max(_FEW_NUMBERS, 2 * len(others)):
-        warn(
-            f"Column {name!r} holds numbers as text, so each is taken for a category. "
+        raise ValueError(
+            f"Column {name!r} holds numbers as text, and each would be a category. "
             f"{how_to_convert(numbers, others)} If it is no quantity, give it a "
             "categorical type."
         )

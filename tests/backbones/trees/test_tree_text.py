@@ -52,7 +52,7 @@ def test_declared_categories_stay_apart_and_a_third_spelling_is_named():
     with pytest.warns(UserWarning, match="'town'.*stay apart"):
         model = fit(frame)
     assert_array_equal(model.predict(frame), CODES == 1)
-    with pytest.warns(UserWarning, match="'town' holds 'Ab'"):
+    with pytest.raises(ValueError, match="'town' holds 'Ab'"):
         model.predict(pd.DataFrame({"town": ["Ab"]}))
 
 
@@ -70,7 +70,7 @@ def with_rates(form, strays=()):
 
 @pytest.mark.parametrize("strays", [(), ("n/a", "kg", "-", "unknown", "?")])
 def test_numbers_as_text_are_named_with_the_fix(strays):
-    with pytest.warns(UserWarning, match=r"'rate'.*'1\.5%' to plain numbers"):
+    with pytest.raises(ValueError, match=r"'rate'.*'1\.5%' to plain numbers"):
         fit(with_rates("{}.5%", strays))
 
 

@@ -95,7 +95,7 @@ def test_numbered_categories_are_not_silently_lost_to_their_type():
 
 def test_a_stray_mark_does_not_silently_turn_numbers_into_categories(frame):
     sizes = ["?" if np.isnan(size) else f"{size:.3f}" for size in SIZES]
-    with pytest.warns(UserWarning, match=r"'size'.*'\?'.*missing"):
+    with pytest.raises(ValueError, match=r"'size'.*'\?'.*missing"):
         fit(frame({"colour": COLOURS, "size": sizes}))
 
 
