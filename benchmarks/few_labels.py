@@ -48,6 +48,8 @@ def measure(study: people.Study, backbone: str, seed: int) -> dict[str, float]:
     for model in models.values():
         model.fit(features[known], truth[known])
     for name, method in METHODS.items():
+        if name == "matching" and np.isin(y, [-1, 1]).all():
+            continue  # it refuses bare winners
         models[f"{name}, pairs alone"] = method(**params).fit(pairs, y)
         models[f"{name}, both"] = method(**params).fit(both, y)
     test = held_out & ~np.isnan(truth)

@@ -24,7 +24,7 @@ class ConfidenceScaleWarning(UserWarning):
 
 
 class LabelWarning(UserWarning):
-    """The labels contradict the answers or the prior, or leave classes unnamed.
+    """The labels overrule the prior, or leave classes unnamed.
 
     Examples
     --------
@@ -35,7 +35,7 @@ class LabelWarning(UserWarning):
 
 
 class PriorWarning(UserWarning):
-    """The pairs do not settle the class prior, or which class is positive.
+    """The pairs do not settle the class prior.
 
     Examples
     --------

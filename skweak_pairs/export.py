@@ -9,9 +9,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.validation import check_is_fitted
 
-from ._utils import earlier_steps, final_step, warn
+from ._pairs import name_columns
+from ._utils import earlier_steps, final_step
 from .classifiers import BackboneClassifier
 from .preprocessing import Pairwise
 
@@ -66,10 +66,10 @@ def to_sklearn(estimator: Any) -> LogisticRegression | Pipeline:
 def to_lightgbm(estimator: Any) -> Any:
     """Give a model with the trees backbone as a plain LightGBM booster.
 
-    The booster takes what the classifier itself receives, so a Pipeline's earlier steps
-    are left out, with a warning. LightGBM's own rules for input apply. Columns that
-    held texts or categories must have pandas' ``category`` type, and a spelling that
-    `fit` did not see counts as missing. Images must be flattened, and an array of
+    The booster cannot hold a Pipeline's earlier steps. If there are any, export
+    ``model[-1]`` and apply them yourself. LightGBM's own rules for input apply. Columns
+    that held texts or categories must have pandas' ``category`` type, and a spelling
+    that `fit` did not see counts as missing. Images must be flattened, and an array of
     integers beyond 16 million converted to float64.
 
     Parameters
@@ -102,9 +102,9 @@ def to_lightgbm(estimator: Any) -> Any:
 def to_torch(estimator: Any) -> Any:
     """Give a model with a network backbone as a plain torch module.
 
-    The module takes what the classifier itself receives, so a Pipeline's earlier steps
-    are left out, with a warning. It standardises the items and calibrates the scores.
-    All its parts are torch's own, except the classes of a module that you supplied.
+    The module cannot hold a Pipeline's earlier steps. If there are any, export
+    ``model[-1]`` and apply them yourself. It standardises the items and calibrates the
+    scores. All its parts are torch's own, except the classes of a module of yours.
 
     Parameters
     ----------
@@ -145,25 +145,32 @@ def _classifier_in(estimator: Any, exporter: str) -> Any:
             f"that ends in one; got {type(classifier).__name__}. If that wraps such a "
             "classifier, pass the fitted one inside it."
         )
-    check_is_fitted(classifier)
+    classifier._check_has_classes()
     backbone = classifier.backbone_
     if backbone._exporter != exporter:
         raise ValueError(
             f"{exporter} cannot express a model whose backbone is "
             f"{type(backbone).__name__}. Use {backbone._exporter}."
         )
+    for column, code, _ in classifier._gap_codes:
+        raise ValueError(
+            f"{exporter} cannot express that {code:.10g} marks a gap in "
+            f"{name_columns([column], classifier._columns)}. Fit again after Pairwise("
+            f"SimpleImputer(missing_values={code:.10g}, add_indicator=True)), which "
+            "does the same in a step of its own."
+        )
     return classifier
 
 
 def _standalone(estimator: Any, exporter: str) -> Any:
-    model = _classifier_in(estimator, exporter)._standalone()
+    classifier = _classifier_in(estimator, exporter)
     if names := [name for name, _ in earlier_steps(estimator)]:
-        warn(
-            f"{exporter} leaves out the Pipeline's earlier steps, {names}, so apply "
-            "them to the items first. Each Pairwise holds its fitted step as "
-            "transformer_. To avoid this warning, pass only the classifier, model[-1]."
+        raise ValueError(
+            f"{exporter} cannot hold the Pipeline's earlier steps, {names}. Export the "
+            "classifier alone, as model[-1], and apply those steps to the items first. "
+            "Each Pairwise holds its fitted step as transformer_."
         )
-    return model
+    return classifier._standalone()
 
 
 def _unwrapped(step: Any) -> Any:

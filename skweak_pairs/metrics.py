@@ -66,7 +66,8 @@ def estimate_accuracy(
     the crowd's consensus: the share of the items that get the class that endless
     answers would give them, the top `prior_` share being positive. If the crowd is
     wrong, or judges something other than your class, the accuracy against true labels
-    is lower. The held-out items must recur in several pairs.
+    is lower. The held-out items must recur in several pairs, and the model must have
+    been given a prior or labels.
 
     Parameters
     ----------
@@ -116,6 +117,7 @@ def estimate_accuracy(
     given = final_input(estimator, X)
     pairs = as_pairs(given)
     if isinstance(kind, Winner):
+        classifier._check_has_classes()
         index = recurring_items(pairs.items, pairs.index)
         items, index = used_items(pairs.items, index)
         scores, prior = classifier.decision_function(items), classifier.prior_

@@ -146,12 +146,9 @@ def test_a_higher_level_widens_the_interval_and_one_pair_says_nothing():
         estimate_accuracy(model, X, c, confidence_level=95)
 
 
-@pytest.mark.parametrize(
-    ("spoil", "advice"), [(lambda c: c / 2, "RatingScaler"), (np.sign, "BradleyTerry")]
-)
-def test_uncalibrated_confidences_warn_and_stay_within_bounds(spoil, advice):
-    with pytest.warns(ConfidenceScaleWarning, match=advice):
-        estimate = estimate_accuracy(fitted(), HELD_OUT.X, spoil(HELD_OUT.c))
+def test_uncalibrated_confidences_warn_and_stay_within_bounds():
+    with pytest.warns(ConfidenceScaleWarning, match="RatingScaler"):
+        estimate = estimate_accuracy(fitted(), HELD_OUT.X, HELD_OUT.c / 2)
     assert 0 <= estimate.low <= estimate.accuracy <= estimate.high <= 1
 
 

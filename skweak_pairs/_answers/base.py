@@ -85,6 +85,10 @@ class AnswerKind(ABC):
             "RatingScaler"
         )
 
+    def scale_problem(self, rows: Rows) -> str | None:
+        """End the sentence "The confidences ..." if they do not look calibrated."""
+        return None
+
     def check_coding(self, rows: Rows) -> None:  # noqa: B027
         """Raise if the answers to random pairs are, as a whole, of another kind."""
 

@@ -47,5 +47,8 @@ class Both(AnswerKind):
     def certainty(self, y: Floats) -> Floats:
         return np.abs(y[:, 1])
 
+    def scale_problem(self, rows: Rows) -> str | None:
+        return Difference().scale_problem(replace(rows, y=rows.y[:, 1]))
+
     def check_coding(self, rows: Rows) -> None:
         Difference().check_coding(replace(rows, y=rows.y[:, 1]))

@@ -60,22 +60,21 @@ class Difference(AnswerKind):
         return np.abs(y)
 
     def check_coding(self, rows: Rows) -> None:
-        def is_common(where: Mask, too_many: float, usual: float) -> bool:
-            share = weight_share(rows, where) if rows.weights.any() else 0
-            return share > too_many and is_clearly_above(share, usual, rows.weights, 4)
-
-        size = np.abs(rows.y)
-        if is_common(size == 1, _TOO_MANY_CERTAIN, 0.5):
+        share = weight_share(rows, np.abs(rows.y) == 1) if rows.weights.any() else 0
+        if share > _TOO_MANY_CERTAIN and is_clearly_above(share, 0.5, rows.weights, 4):
             raise ValueError(
                 "The answers are bare signs, -1 or +1 with few ties, but a difference "
                 "of 1 means that one item is surely positive and the other surely not. "
                 "If they only say which item won, use BradleyTerryClassifier."
             )
-        if is_common(size > 1, _TOO_MANY_BEYOND, 0.25):
-            raise ValueError(
-                "The differences lie outside [-1, 1] too often for noise. If they are "
-                "averaged ratings, convert them with RatingScaler(scale=(low, high))."
-            )
+
+    def scale_problem(self, rows: Rows) -> str | None:
+        if weight_share(rows, np.abs(rows.y) > 1) <= _TOO_MANY_BEYOND:
+            return None
+        return (
+            "lie outside [-1, 1] too often for noise. If they are averaged ratings, "
+            "convert them with RatingScaler"
+        )
 
     def rare_priors(self, rows: Rows) -> tuple[float, ...]:
         """Look for near ties with a few far larger answers, unlike timid raters'."""

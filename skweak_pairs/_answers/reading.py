@@ -79,8 +79,9 @@ def refuse_codes(y: Floats) -> None:
     is_code = (size > 10) | (is_whole & (size > 4))
     if is_whole[is_beyond].all() and not is_whole.all():
         is_code = is_beyond
-    codes, others = np.unique(y[is_code]), size[~is_code]
-    if 0 < len(codes) <= _MOST_CODES and len(others) and np.median(others) <= 1:
+    codes, others = np.unique(y[is_code]), y[~is_code]
+    are_answers = len(others) and np.ptp(others) and np.median(np.abs(others)) <= 1
+    if are_answers and 0 < len(codes) <= _MOST_CODES:
         raise ValueError(
             f"y holds {', '.join(f'{code:g}' for code in codes)} in {is_code.sum()} of "
             f"{len(y)} pairs, far beyond the other answers, like a code for no answer. "
@@ -113,8 +114,8 @@ def check_row_order(values: Any, name: str, row_labels: Any) -> None:
         return
     # Rows that were only numbered afresh, as after a filter, still sort alike.
     with suppress(TypeError):  # labels of mixed types
-        orders = (np.argsort(i.to_numpy(), kind="stable") for i in (given, asked))
-        if given.isin(asked).any() and not np.array_equal(*orders):
+        a, b = (np.argsort(i.to_numpy(), kind="stable") for i in (given, asked))
+        if given.isin(asked).any() and not np.array_equal(a, b):
             raise ValueError(
                 f"{name} is matched to the pairs by position, but its index is in "
                 f"another order than that of the comparisons. Pass {name}.loc["

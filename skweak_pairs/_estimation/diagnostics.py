@@ -19,14 +19,16 @@ from ..exceptions import ConfidenceScaleWarning, WeakFitWarning
 from .prior import why_more_classes
 
 _EMPTY = 0.03
-_CLEARLY = 3  # standard errors
+_CLEARLY, _BEYOND_LUCK = 3, 3.5  # standard errors
+_ENOUGH_ANSWERS = 30
 
 
 def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> None:
     """Warn if graded confidences do not look calibrated."""
     # If one class is rare, then rightly so are the decisive answers.
     is_rare = min(prior, 1 - prior) < RARE if prior else kind.rare_priors(rows)
-    if not is_rare and (problem := kind.part_of_scale(rows)):
+    problem = None if is_rare else kind.part_of_scale(rows)
+    if problem := problem or kind.scale_problem(rows):
         warn(
             f"The confidences {problem}: probabilities, the estimated prior and the "
             "estimated accuracy all assume calibrated confidences.",
@@ -40,7 +42,7 @@ def check_two_classes_suffice(similarities: Rows, r2: float = 1.0) -> None:
     Raters' lean or chosen pairs may be why, unless the fit also explains little.
     """
     if cause := why_more_classes(similarities):
-        if r2 < 0.5:
+        if r2 < 0.5 and len(similarities) >= _ENOUGH_ANSWERS:
             raise ValueError(
                 f"{cause} If the pairs were not drawn at random, mark them with "
                 "Pairs(..., suggested=...)."
@@ -64,13 +66,21 @@ def is_empty(shares: Floats) -> Mask:
     return shares < _EMPTY / len(shares)
 
 
+def warn_of_gap_code(columns: str, code: float) -> None:
+    """Say that a value is not read as an amount."""
+    warn(
+        f"The value {code:.10g} lies far from all the others in {columns}, so it is "
+        "read as a code for a gap, in training and in predictions. To fill it "
+        f"yourself, use Pairwise(SimpleImputer(missing_values={code:.10g}))."
+    )
+
+
 def warn_of_wild_values(columns: str, example: float) -> None:
-    """Warn that training did not take some values as they are."""
+    """Say that training did not take some values as they are."""
     warn(
         f"Values such as {example:g} lie far from all the others in {columns}. "
-        "Training pulled them in, but predictions take items as they are. If they mark "
-        "gaps, fill those with Pairwise(SimpleImputer(missing_values=...)); if they "
-        "are right, take logarithms."
+        "Training pulled them in, so that they do not spoil the model of the other "
+        "items. Check their units; if they are right, take logarithms."
     )
 
 
@@ -117,7 +127,7 @@ def check_pcomp_sampling(
         return
     most = 1 / (2 * (1 - prior * (1 - prior)))
     share = ordered_rightly(scores, rows).statistic
-    if is_clearly_above(share, most, rows.weights, _CLEARLY):
+    if is_clearly_above(share, most, rows.weights, _BEYOND_LUCK):
         raise ValueError(
             f"The model orders {share:.0%} of these pairs rightly, and under Pcomp's "
             f"sampling at prior={prior:g} none could pass {most:.0%}, so they give no "

@@ -15,7 +15,7 @@ from .diagnostics import is_empty
 
 # Three labels of each class, all in the wrong order, just reach this.
 _BY_LUCK = 0.051
-# Scores that mean nothing would reach that one time in twenty.
+# Scores that say nothing of the labels would reach that one time in twenty.
 _BY_RARE_LUCK = 0.001
 # Priors: the deviations of the logarithm of the stretch, and of the shift in log-odds.
 _LOG_STRETCH_STD, _SHIFT_STD = 0.7, 3.0
@@ -30,8 +30,9 @@ def are_reversed(
     """
     groups = scores[labels == 1], scores[labels == 0]
     positives, negatives = (g if len(g) else others.ravel() for g in groups)
-    chance = mannwhitneyu(positives, negatives, alternative="less").pvalue
-    return chance < (_BY_RARE_LUCK if may_be_noise else _BY_LUCK)
+    in_order, chance = mannwhitneyu(positives, negatives, alternative="less")
+    is_stark = in_order < len(positives) * len(negatives) / 4 and not may_be_noise
+    return chance < (_BY_LUCK if is_stark else _BY_RARE_LUCK)
 
 
 def warn_of_renamed_classes() -> None:

@@ -72,9 +72,7 @@ def why_more_classes(similarities: Rows) -> str | None:
     )
 
 
-def share_from_similarities(
-    rows: Rows, match: Callable[[], tuple], *, are_random: bool
-) -> float:
+def share_from_similarities(rows: Rows, match: Callable[[], tuple]) -> float:
     """Give the larger class's prior, from the mean similarity if that is clear.
 
     If not, read it off the model that `match` fits. Near balance that is far more
@@ -87,30 +85,26 @@ def share_from_similarities(
             "Cannot identify the prior: every pair is said to share a class. Add "
             "pairs drawn at random, or pass prior."
         )
-    if are_random and mean - 0.5 > _CLEARLY * _standard_error(rows.y, rows.weights):
+    if mean - 0.5 > _CLEARLY * _standard_error(rows.y, rows.weights):
         return float(1 + np.sqrt(2 * mean - 1)) / 2
     scores, weights, r2 = match()
     imbalance = abs(mean_posterior(scores, weights) - 0.5)
     error = _standard_error(expit(scores).mean(axis=1), weights)
     cause = "the mean similarity is not clearly above 0.5"
-    if not are_random:
-        cause = "a model of these pairs finds no clear majority"
     if r2 < POOR_R2 or imbalance < max(_CLEARLY * error, _NEAR_BALANCE):
-        if are_random and (too_few := why_more_classes(rows)):
+        if too_few := why_more_classes(rows):
             raise ValueError(f"Cannot identify the prior. {too_few}")
         raise ValueError(
             f"Cannot identify the prior: {cause}, so the classes are too balanced for "
             "this risk. Use ConfidenceMatchingClassifier(signal='similarity'), or pass "
             "prior."
         )
-    if are_random:
-        warn(
-            f"The classes are nearly too balanced for this risk: {cause}, so the "
-            f"larger class's prior, {0.5 + imbalance:.2f}, was read off a model "
-            "instead. Pass prior, or use "
-            "ConfidenceMatchingClassifier(signal='similarity').",
-            PriorWarning,
-        )
+    warn(
+        f"The classes are nearly too balanced for this risk: {cause}, so the larger "
+        f"class's prior, {0.5 + imbalance:.2f}, was read off a model instead. Pass "
+        "prior, or use ConfidenceMatchingClassifier(signal='similarity').",
+        PriorWarning,
+    )
     return 0.5 + imbalance
 
 
@@ -129,15 +123,3 @@ def stated_majority(prior: float | None, positive_class: str | None) -> bool | N
     if prior is not None and prior != 0.5:
         return prior > 0.5
     return None if positive_class is None else positive_class == "majority"
-
-
-def positives_are_majority(stated: bool | None, has_labels: bool) -> bool:
-    """Settle what similarities cannot, warning if nothing will correct a guess."""
-    if stated is None and not has_labels:
-        warn(
-            "Similarities cannot say which class is positive, so the majority was "
-            "taken. Set positive_class or a prior other than 0.5, or label a few "
-            "items, for Pairs(labels=...) or orient.",
-            PriorWarning,
-        )
-    return stated is not False

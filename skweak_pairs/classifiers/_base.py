@@ -1,6 +1,6 @@
 """What every classifier does with its backbone, whatever it learns from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from math import prod
@@ -8,23 +8,24 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._estimation.diagnostics import warn_of_wild_values
+from .._estimation.diagnostics import warn_of_gap_code, warn_of_wild_values
 from .._pairs import count_items, holds_pairs, is_frame, kept_items, name_columns
 from .._utils import Floats, Positions, Seed, check_count, make_rng
 from ..backbones import BoostedTrees
 from ..backbones._base import Backbone, Diverged, Ends
-from ..backbones._outliers import limit_wild_values
+from ..backbones._outliers import GapCode, find_gap_codes, limit_wild_values, mark_gaps
 from ..backbones._problem import Term
 from ..backbones._shorthands import SHORTHANDS, make_backbone
 from ._fitting import Task
 
 # Raise this when what a fitted model stores changes, and migrate in `__setstate__`.
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 
 BackboneChoice = str | Backbone
 
@@ -67,11 +68,16 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     _offset: float
     # The backbone's output for each class, if there are more than two.
     _order: Positions | slice = slice(None)
+    # Why the model can rank items but not give them classes, if so.
+    _why_no_classes: str | None = None
+    # Models before format 8 know of none.
+    _gap_codes: Sequence[GapCode] = ()
 
     def _unfitted_copy(self) -> Self:
         draft = copy(self)
         draft._clear_fitted()
         draft._scale, draft._offset = 1.0, 0.0
+        draft._why_no_classes, draft._gap_codes = None, ()
         if not isinstance(self.verbose, np.bool_):
             check_count(self.verbose, "verbose", 0)
         return draft
@@ -101,12 +107,20 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
             weights = term.item_weights(items.shape[0])
             if labels := known.get("labels"):
                 weights[labels.index] += term.rows.weights.mean()
-            items, wildest = limit_wild_values(items, weights)
-            if wildest:
+            self._gap_codes = find_gap_codes(items, weights)
+            items, wildest = limit_wild_values(self._mark_gaps(items), weights)
+            for code in dict.fromkeys(code for _, code, _ in self._gap_codes):
+                marked = [column for column, c, _ in self._gap_codes if c == code]
+                warn_of_gap_code(name_columns(marked, self._columns), code)
+            # A short text has far larger weights than a long one, and rightly.
+            if wildest and not sparse.issparse(items):
                 columns = name_columns(list(wildest), self._columns)
                 warn_of_wild_values(columns, max(wildest.values(), key=abs))
         seed = int(make_rng(self.random_state).integers(2**31 - 2))
         return Task(items, [term], criterion, seed, int(self.verbose), **known)
+
+    def _mark_gaps(self, items: Any) -> Any:
+        return mark_gaps(items, self._gap_codes, flag=self.backbone_._is_built_in)
 
     def _accept_items(self, items: Any, *used: Positions | None) -> list[Any]:
         """Make the backbone, and check and record the training items.
@@ -165,7 +179,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
                 f"X has shape {items.shape}, but the model was fitted on items of "
                 f"shape {self._item_shape}. Pass an array of such items, even for one."
             )
-        scores = self._calibrated(self.backbone_._scores(items))
+        scores = self._calibrated(self.backbone_._scores(self._mark_gaps(items)))
         if np.isnan(scores).any():
             raise ValueError(
                 f"The score of item {np.argwhere(np.isnan(scores))[0, 0]} is NaN. "
@@ -184,7 +198,8 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
 
     def _stand_in(self, X: Any) -> Any:
         """Give features of single items in which the score is about linear."""
-        return self.backbone_._stand_in(self.backbone_._encode(X, reset=False))
+        items = self.backbone_._encode(X, reset=False)
+        return self.backbone_._stand_in(self._mark_gaps(items))
 
     def _standalone(self) -> Any:
         """Give the fitted model as an object of its backbone's library."""
@@ -216,7 +231,13 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_items, n_classes)
             In the order of `classes_`.
         """
+        self._check_has_classes()
         return self._to_probabilities(self.decision_function(X))
+
+    def _check_has_classes(self) -> None:
+        check_is_fitted(self)
+        if self._why_no_classes:
+            raise ValueError(self._why_no_classes)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Give the likeliest class of single items.
@@ -237,9 +258,10 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     def coef_(self) -> Floats:
         """Weights of the linear backbone, calibrated, of shape (1, n_features).
 
-        With more than two classes, each has a row.
+        With more than two classes, each has a row. A code for gaps is weighed apart.
         """
-        return self._from_backbone("coef_")[self._order] * self._scale
+        coef = self._from_backbone("coef_")[self._order, : self.n_features_in_]
+        return coef * self._scale
 
     @property
     def intercept_(self) -> Floats:

@@ -12,8 +12,7 @@ from .._estimation.consensus import LOGITS_PER_DEVIATION
 from .._estimation.diagnostics import check_not_shares, check_order_learnt
 from .._estimation.prior import given_prior
 from .._pairs import Rows, as_pairs, recurring_items
-from .._utils import Floats, Seed, warn
-from ..exceptions import PriorWarning
+from .._utils import Floats, Seed
 from ..objectives import WinnerLoss
 from ._base import BackboneChoice
 from ._fitting import Fit, Task
@@ -40,13 +39,14 @@ class BradleyTerryClassifier(PairClassifier):
     ----------
     prior : "auto" or float, default="auto"
         The share of positive items, which places the boundary and does not change the
-        ranking. Winners cannot reveal it, so "auto" takes it from the pairs' labels,
-        or without a label of each class takes 0.5 and warns.
+        ranking. Winners cannot reveal it, so "auto" takes it from the pairs' labels.
+        Without a label of each class the model then only ranks: `decision_function`
+        and `score` on pairs work, and `predict` and `predict_proba` refuse.
 
     Attributes
     ----------
     prior_ : float
-        The prior.
+        The prior. If it is unknown, 0.5, which centres `decision_function`.
     prior_bounds_ : tuple of two floats
         Twice `prior_` if it was given or came from labels. Otherwise (0, 1), as any
         prior fits as well.
@@ -102,11 +102,10 @@ class BradleyTerryClassifier(PairClassifier):
         else:
             self._set_prior(0.5, 0.0, 1.0)
         if not (given or matching.has_both_labels):
-            warn(
-                "Winners cannot say where the positive class begins, so the top half "
-                "of the items was taken. Pass the share of positive items as prior, "
-                "or label a few of each class; the ranking does not depend on it.",
-                PriorWarning,
+            self._why_no_classes = (
+                "Winners cannot say where the positive class begins, so fit with the "
+                "share of positive items as prior, or with a few labels of each class, "
+                "or only rank the items with decision_function."
             )
 
         # Spread the scores as far as held-out ones deserved, against the residuals.

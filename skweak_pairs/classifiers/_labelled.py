@@ -30,7 +30,7 @@ from .._utils import Floats
 from ..backbones import Linear
 from ..backbones._problem import Term
 from ..objectives import SupervisedRisk
-from ._fitting import Fit, fit_backbone
+from ._fitting import PAIRS_TO_FIT_ON, Fit, fit_backbone
 
 # Even answers that are matched exactly leave the labels some say.
 _LEAST_UNEXPLAINED = 0.05
@@ -47,7 +47,7 @@ def learn_labels(model: Any, fit: Fit, labels: Rows, answers: Rows) -> Fit:
         log_odds, labels.y, fair, may_be_noise=fit.r2 < _LITTLE_R2
     )
     if model._answer_kind.names_classes:
-        if is_reversed:
+        if is_reversed and _follows(fit, answers):
             raise ValueError(
                 "The labels contradict the answers, which put the items labelled "
                 "positive below the others. The sign may be reversed: y must be above "
@@ -69,6 +69,13 @@ def learn_labels(model: Any, fit: Fit, labels: Rows, answers: Rows) -> Fit:
     if not model._is_as_published:
         _carry_calibration(model, fit, again, _say(labels, fit))
     return again._replace(raters=fit.raters)
+
+
+def _follows(fit: Fit, answers: Rows) -> bool:
+    """Whether the model sides with the answers, or may itself be what is backwards."""
+    rows = answers.sample(PAIRS_TO_FIT_ON)
+    gaps = np.diff(fit.backbone._row_scores(fit.task.items, rows))[:, 0]
+    return bool(gaps @ rows.y.reshape(len(rows), -1)[:, -1] > 0)
 
 
 def _log_odds(model: Any, scores: Floats) -> Floats:

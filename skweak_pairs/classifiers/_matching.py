@@ -7,7 +7,6 @@ from .._estimation.prior import (
     check_positive_class,
     given_prior,
     mean_posterior,
-    positives_are_majority,
     stated_majority,
 )
 from .._utils import Seed, check_choice
@@ -37,9 +36,10 @@ class ConfidenceMatchingClassifier(PairClassifier):
         probability towards it; with similarities alone, it only names the classes.
         "auto" reads it off the model, and warns if the pairs do not settle it.
     positive_class : {"majority", "minority"}, optional
-        For similarities alone: which class is positive, if `prior` does not say. With
-        neither, `fit` takes the majority and warns. Labels in the pairs, or
-        :func:`orient`, also name the classes, even balanced ones.
+        For similarities alone: which class is positive, if `prior` does not say. Labels
+        in the pairs, or :func:`orient`, also name the classes, even balanced ones.
+        Until something does, `predict` and `predict_proba` refuse, and
+        `decision_function` is above zero for the majority.
 
     Examples
     --------
@@ -104,9 +104,8 @@ class ConfidenceMatchingClassifier(PairClassifier):
             self._set_prior(*self._read_prior(fit))
         else:
             self._set_prior(mean_posterior(*fit.fair))
-        if not kind.names_classes and (self.prior_ > 0.5) != positives_are_majority(
-            stated_majority(given, self.positive_class), bool(matching.labels)
-        ):
+        is_majority = stated_majority(given, self.positive_class) is not False
+        if not kind.names_classes and (self.prior_ > 0.5) != is_majority:
             self._flip()
         if given:
             self._set_prior(given)

@@ -25,7 +25,6 @@ from .._answers import (
 from .._estimation.calibration import (
     Calibration,
     calibrated_loss,
-    fit_offset,
     fit_scale_and_offset,
 )
 from .._estimation.diagnostics import (
@@ -37,7 +36,12 @@ from .._estimation.diagnostics import (
     check_two_classes_suffice,
     warn_of_unlinked_groups,
 )
-from .._estimation.prior import check_settled, given_prior, prior_from_differences
+from .._estimation.prior import (
+    check_settled,
+    given_prior,
+    prior_from_differences,
+    stated_majority,
+)
 from .._estimation.rater_correction import RaterCorrection
 from .._pairs import (
     Pairs,
@@ -50,7 +54,7 @@ from .._pairs import (
     standard_form,
     unlinked_columns,
 )
-from .._utils import Floats
+from .._utils import Floats, Positions
 from ..backbones._problem import Term
 from ..objectives import MatchingLoss, Objective
 from ._base import BackboneClassifier
@@ -97,6 +101,7 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     """
 
     prior: PriorChoice
+    positive_class: str | None  # only where the answers cannot name the classes
     prior_: float
     prior_bounds_: tuple[float, ...]
     raters_: dict[str, Any]
@@ -122,6 +127,10 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
     def _check_params(self) -> None:
         given_prior(self.prior)
 
+    def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Rows, Positions | None]:
+        """Give the rows to learn from, and a fair sample of items if theirs is none."""
+        return rows, pool_of(pairs)
+
     def _arrange(self, items: Any, rows: Rows) -> Rows:
         """Put the pairs as the objective wants them, or refuse them."""
         return standard_form(items, rows)
@@ -141,7 +150,7 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         """Give the way to a scale and an offset for the backbone's scores, if any."""
         kind = self._answer_kind
         # The items of selected pairs are not a sample of all items.
-        prior = self.prior_ if kind.sampling == "all" and task.pool is None else None
+        prior = self.prior_ if kind.sampling == "all" else None
         return partial(
             fit_scale_and_offset, MatchingLoss(kind.signal, prior), self.prior_
         )
@@ -162,8 +171,6 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         # Uncalibrated scores may classify well and still match badly.
         if calibration:
             self._scale, self._offset = calibration(fit.scores, fit.rows)
-            if fit.pool_scores is not None:
-                self._offset = fit_offset(self.prior_, self._scale * fit.pool_scores)
             if kind.is_confidence:
                 check_learnt(fit.r2, len(problem))
         return fit
@@ -177,9 +184,9 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         # Only now may pairs be swapped, which would have hidden a lean to one side.
         taught = replace(given, columns={}) if self._is_as_published else corrected
         rows = self._arrange(items, taught)
-        check_scale(
-            kind, given if self._is_as_published else rows, given_prior(self.prior)
-        )
+        # Correcting stretches timid answers, but only hides what else is wrong.
+        is_repaired = not (self._is_as_published or kind.scale_problem(given))
+        check_scale(kind, rows if is_repaired else given, given_prior(self.prior))
         fit = self._train(matching.with_main(rows=rows))
         self._set_reference_prior(matching.with_main(rows=corrected))
         return fit._replace(raters=report)
@@ -213,10 +220,11 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         draft = self._unfitted_copy()
         draft._check_params()
         kind, pairs = draft._answer_kind, as_pairs(X)
-        given, names = with_raters(kind.read(pairs, y, sample_weight), pairs)
+        given, pool = draft._usable(pairs, kind.read(pairs, y, sample_weight))
+        given, names = with_raters(given, pairs)
         labels = labelled_rows(pairs)
         items, index, pool, labelled = draft._accept_items(
-            pairs.items, pairs.index, pool_of(pairs), labels.index if labels else None
+            pairs.items, pairs.index, pool, labels.index if labels else None
         )
         labels = labels and replace(labels, index=labelled)
         given, prior = replace(given, index=index), given_prior(self.prior)
@@ -252,6 +260,13 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         check_two_classes(draft._scale * fit.scores + draft._offset, draft.prior_)
         if names is not None and fit.raters:
             draft.raters_ = report_raters(names, given, fit.raters)
+        is_named = kind.names_classes or labels
+        if not is_named and stated_majority(prior, draft.positive_class) is None:
+            draft._why_no_classes = (
+                "Similarities cannot say which class is positive, so fit with "
+                "positive_class='minority' or 'majority', or with a prior other than "
+                "0.5, or pass a few labelled items to orient."
+            )
         draft.classes_ = np.array([0, 1])
         return self._take_state(draft)
 
@@ -329,6 +344,8 @@ class PairClassifier(BackboneClassifier, LearnsFromAnswers):
         check_consistent_length(scores, labels)
         if votes_against(scores, labels):
             self._flip()
+        if not self._answer_kind.names_classes:
+            self._why_no_classes = None
 
     def _flip(self) -> None:
         """Exchange the names of the classes."""

@@ -14,7 +14,7 @@ from .._estimation.prior import POOR_R2, mean_posterior
 from .._pairs import as_matrix
 from ..backbones import Linear
 from ..backbones._base import Backbone
-from ..backbones._outliers import limit_wild_values
+from ..backbones._outliers import find_gap_codes, limit_wild_values, mark_gaps
 from ..backbones._scaling import standardised
 from ._fitting import Task, match_without_prior
 
@@ -73,5 +73,6 @@ def for_linear_model(backbone: Backbone, problem: Task) -> Task:
     """Give a problem whose items `backbone` encoded, as a linear model takes it."""
     items: Any = backbone._as_quantities(as_matrix(problem.items))
     if not backbone._standardises:
+        items = mark_gaps(items, find_gap_codes(items, problem.item_weights), flag=True)
         items, _ = limit_wild_values(items, problem.item_weights)
     return replace(problem, items=items)

@@ -1,20 +1,19 @@
 """What the published methods share: a loss, a correction, and optional calibration."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 from .._answers import Difference
 from .._estimation.calibration import Calibration
 from .._estimation.prior import (
     check_positive_class,
-    positives_are_majority,
     share_from_similarities,
-    stated_majority,
 )
-from .._pairs import Rows
+from .._pairs import Pairs, Rows
 from .._utils import check_choice, check_number, warn
 from ..exceptions import WeakFitWarning
 from ..objectives import LOSSES, Correction, Loss
-from ._fitting import Fit, Task, fit_backbone
+from ._fitting import Task, fit_backbone
 from ._pair_classifier import PairClassifier
 
 CorrectionChoice = Literal["abs", "relu"] | float | None
@@ -63,16 +62,20 @@ class RiskClassifier(PairClassifier):
     def _calibration(self, task: Task) -> Calibration | None:
         return super()._calibration(task) if self.calibrate else None
 
-    def _train(self, matching: Task) -> Fit:
-        if matching.pool is not None:
-            warn(
-                f"Some of these pairs were suggested, but {type(self).__name__}'s risk "
-                "assumes pairs drawn at random, and is biased on chosen ones. Use "
-                "ConfidenceMatchingClassifier or BradleyTerryClassifier, or keep only "
-                "the rows ~pairs.suggested.",
-                WeakFitWarning,
-            )
-        return super()._train(matching)
+    def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Rows, None]:
+        """Leave out the chosen pairs, which would bias the risk."""
+        if pairs.suggested is None or not pairs.suggested.any():
+            return rows, None
+        cause = f"{type(self).__name__}'s risk assumes pairs drawn at random"
+        advice = "Use ConfidenceMatchingClassifier or BradleyTerryClassifier to learn"
+        if not (weights := rows.weights * ~pairs.suggested).any():
+            raise ValueError(f"{cause}, and all were suggested. {advice} from them.")
+        warn(
+            f"{cause}, so the {pairs.suggested.sum()} suggested ones were left out. "
+            f"{advice} from those too.",
+            WeakFitWarning,
+        )
+        return replace(rows, weights=weights), None
 
 
 class DifferenceRiskClassifier(RiskClassifier):
@@ -108,17 +111,15 @@ class SimilarityRiskClassifier(RiskClassifier):
         class's share from the mean of `y`. If that is too near 0.5 to tell, it tries
         confidence matching and warns, or raises if the classes look balanced.
     positive_class : {"majority", "minority"}, optional
-        Which class is positive, if `prior` does not say. With neither, `fit` takes the
-        majority and warns, unless the pairs carry labels; :func:`orient` can also
-        settle it afterwards.
+        Which class is positive, if `prior` does not say. Labels in the pairs, or
+        :func:`orient`, also name the classes. Until something does, `predict` and
+        `predict_proba` refuse, and `decision_function` is above zero for the majority.
 
     Attributes
     ----------
     prior_bounds_ : tuple of two floats
         Both are `prior_`: these pairs leave no range. It is no confidence interval.
     """
-
-    positive_class: str | None
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -135,8 +136,5 @@ class SimilarityRiskClassifier(RiskClassifier):
             fit = fit_backbone(self.backbone_, matching)
             return *fit.fair, fit.r2
 
-        are_random = matching.pool is None
-        share = share_from_similarities(matching.rows, match, are_random=are_random)
-        stated = stated_majority(None, self.positive_class)
-        is_majority = positives_are_majority(stated, bool(matching.labels))
-        return (share if is_majority else 1 - share,)
+        share = share_from_similarities(matching.rows, match)
+        return (1 - share if self.positive_class == "minority" else share,)

@@ -26,12 +26,23 @@ from .._estimation.diagnostics import (
     check_two_classes_suffice,
 )
 from .._estimation.labels import check_names, check_similarities
-from .._pairs import Pairs, Rows, as_pairs, originals_at, read_labels, standard_form
+from .._pairs import (
+    Pairs,
+    Rows,
+    as_pairs,
+    is_taught,
+    originals_at,
+    read_labels,
+    standard_form,
+)
 from .._utils import Floats, Positions, Seed, check_count
 from ..backbones._problem import Term
 from ..objectives import SameClassLoss
 from ._base import BackboneChoice, BackboneClassifier
 from ._class_training import ClassFit, train_on_same, train_with_labels
+
+# The time of a fit grows with about the square of the number of classes.
+_MOST_CLASSES = 200
 
 
 class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
@@ -48,8 +59,9 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
     Parameters
     ----------
     n_classes : int, default=2
-        The number of classes. Spare ones tend to stay empty, which gives a warning. To
-        search for it, see :func:`~skweak_pairs.model_selection.fewest_classes`.
+        The number of classes: at most 200, and at most the number of items. Spare
+        ones tend to stay empty, which gives a warning. To search for it, see
+        :func:`~skweak_pairs.model_selection.fewest_classes`.
 
     Attributes
     ----------
@@ -84,6 +96,8 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
     """
 
     _answer_kind = SameOrDifferent()
+    # Models before format 8 do not record it.
+    _is_named = True
 
     def __init__(
         self,
@@ -119,6 +133,12 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
         draft, pairs = self._unfitted_copy(), as_pairs(X)
         n_classes = check_count(self.n_classes, "n_classes", 2)
         given, raters = with_raters(self._judged_rows(pairs, y, sample_weight), pairs)
+        n_items = int(is_taught(pairs).sum())
+        if n_classes > max(min(n_items, _MOST_CLASSES), 2):
+            raise ValueError(
+                f"n_classes can be at most {_MOST_CLASSES}, and at most the number "
+                f"of items, {n_items:,}; got {n_classes:,}. Lower it."
+            )
         draft.classes_ = np.arange(n_classes)
         labels, names = read_names(
             np.empty(0) if pairs.labels is None else pairs.labels, draft.classes_
@@ -141,6 +161,7 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
                 check_similarities(rows, labels, items.shape[0])
                 found = train_with_labels(draft.backbone_, found, labels, n_classes)
         draft._adopt(found)
+        draft._is_named = False
         if labels:
             scores = draft.backbone_._row_scores(task.items, labels)[:, 0]
             draft._name(labels, names, draft._calibrated(scores))
@@ -176,7 +197,7 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
         predicted = probabilities[:, order].argmax(axis=1)
         check_names(names, labels.y, predicted, self.class_shares_[order])
         self._reorder(order)
-        self.classes_ = names
+        self.classes_, self._is_named = names, True
 
     def _reorder(self, order: Positions) -> None:
         """Put the class now at ``order[k]`` in place k."""
@@ -202,7 +223,8 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
 
         The log-likelihood is in nats, below 0, and higher for a better model. A coin
         scores -0.69. It takes each rater's rates from the fit, and a typical rater's
-        for anyone new. The accuracy means something only once the classes are named.
+        for anyone new. Until the classes are named, the accuracy is that of their best
+        matching to the labels, as for a clustering.
 
         Parameters
         ----------
@@ -218,14 +240,23 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
         float
         """
         if not self._holds_pairs(X):
-            codes = class_positions(read_labels(y, X), self.classes_)
-            predicted = self.predict_proba(X).argmax(axis=1)
-            return accuracy_score(codes, predicted, sample_weight=sample_weight)
+            return self._accuracy(X, read_labels(y, X), sample_weight)
         pairs = as_pairs(X)
         rows = self._judged_rows(pairs, y, sample_weight)
         chance = self._expected_answers(pairs)
         each = rows.y * np.log(chance) + (1 - rows.y) * np.log1p(-chance)
         return float(np.average(each, weights=rows.weights))
+
+    def _accuracy(self, X: Any, labels: NDArray[Any], weights: Any) -> float:
+        predicted, classes = self.predict_proba(X).argmax(axis=1), self.classes_
+        if not self._is_named:
+            # The labels may name more classes than the model has.
+            numbers = np.arange(max(len(classes), len(set(labels.tolist()))))
+            named, classes = read_names(labels, numbers)
+            votes = np.eye(len(classes))[predicted[named.index[:, 0]]]
+            predicted = np.argsort(match_classes(votes, named.y))[predicted]
+        codes = class_positions(labels, classes)
+        return accuracy_score(codes, predicted, sample_weight=weights)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -196,7 +196,9 @@ def _check_ends(ratings: Floats) -> None:
     values = np.unique(ratings)
     gaps = np.diff(values)
     apart = sorted(np.split(values, [gaps.argmax() + 1]), key=len)
-    is_far = gaps.max() >= np.ptp(apart[1]) and len(apart[0]) <= 2 < len(apart[1])
+    # Among a few ratings, wide gaps come by chance.
+    span = np.ptp(apart[1]) * max(1, 100 / len(ratings))
+    is_far = gaps.max() >= span and len(apart[0]) <= 2 < len(apart[1])
     if is_far and apart[0].any():
         raise ValueError(
             f"The ratings hold {quote(apart[0].tolist())}, far from all the others, "

@@ -20,8 +20,7 @@ from .._answers import (
     split_labels,
 )
 from .._pairs import Pairs
-from .._utils import Seed, check_prior, final_step, make_rng, warn
-from ..exceptions import PriorWarning
+from .._utils import Seed, check_prior, final_step, make_rng
 from ._confidence import ConfidenceDifference, SimilarityConfidence, TeacherSignal
 from ._sampling import sample_pairs
 from ._seeding import GENERATORS, draw_seed, rng_for, seeded_clone
@@ -83,10 +82,11 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     the noise reverses the teacher's difference. SD's labels are drawn from
     Bernoulli(s). Bradley-Terry's winners are the signs of the noisy differences.
 
-    A prior or `positive_class` set on the classifier is never changed. Where
-    similarities would leave it to guess which class is positive, the training labels
-    settle that one bit. An "auto" prior is estimated from the pairs, except that
-    Bradley-Terry, and Sconf with `sampling` other than "all", are given ``prior_``.
+    Where similarities would not say which class is positive, the training labels settle
+    that one bit. An "auto" prior is estimated from the pairs, except that
+    Bradley-Terry, and Sconf with `sampling` other than "all", are given ``prior_``. So
+    is Pcomp, if its prior is the default of 0.5. Any other prior or `positive_class` is
+    never changed.
 
     Examples
     --------
@@ -305,15 +305,9 @@ _SIMULATIONS = {Order: _orders, Winner: _winners, SameClass: _same_classes, Both
 
 def _pass_on_prior(method: Any, kind: AnswerKind, share: float) -> bool:
     """Fill in what `method` cannot find out; say if its orientation is a guess."""
-    if isinstance(kind, Winner) and method.prior == "auto":
+    default = {Winner: "auto", Order: 0.5}.get(type(kind))
+    if default and method.prior == default:
         method.set_params(prior=share)
-    if isinstance(kind, Order) and method.prior == 0.5 and abs(share - 0.5) > 0.05:
-        warn(
-            f"The pairs are drawn at prior {share:.2f}, but {type(method).__name__} "
-            "has its default, prior=0.5, and cannot estimate one. Give it the prior, "
-            "or draw at 0.5 with SimulatedSupervision(prior=0.5).",
-            PriorWarning,
-        )
     if kind.names_classes or not kind.has_two_classes:
         return not kind.names_classes
     guessing = method.positive_class is None and method.prior in ("auto", 0.5)

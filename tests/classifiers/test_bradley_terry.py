@@ -13,7 +13,7 @@ from synthetic_winners import GAINS, choices
 
 from skweak_pairs import BradleyTerryClassifier, Pairs, Pairwise
 from skweak_pairs.backbones import Linear
-from skweak_pairs.exceptions import ConfidenceScaleWarning, PriorWarning, WeakFitWarning
+from skweak_pairs.exceptions import WeakFitWarning
 from skweak_pairs.inspection import item_scores
 from skweak_pairs.signals import ConfidenceDifference, SimulatedSupervision
 
@@ -59,8 +59,7 @@ def test_one_busy_item_does_not_bend_the_features():
 
 
 def test_the_prior_moves_only_the_boundary():
-    with pytest.warns(PriorWarning, match="top half"):
-        even = fit(DATA, "auto")
+    even = fit(DATA, "auto")
     rare, items = fit(DATA, 0.1), DATA.pairs.items
     assert (even.prior_, even.prior_bounds_) == (0.5, (0, 1))
     assert_allclose(even.coef_, rare.coef_)
@@ -111,7 +110,7 @@ def test_the_score_is_the_share_of_winners_ordered_rightly():
 
 def test_mistaken_answers_are_named():
     model = BradleyTerryClassifier(prior=0.3)
-    with pytest.warns(ConfidenceScaleWarning, match=r"2 \* y - 1"):
+    with pytest.raises(ValueError, match=r"2 \* y - 1"):
         model.fit(DATA.pairs, DATA.y > 0)
     with pytest.warns(WeakFitWarning) as caught:
         model.fit(DATA.pairs, np.roll(DATA.y, 1))

@@ -85,3 +85,13 @@ def test_only_the_published_risks_warn_and_only_of_chosen_pairs(method):
 
     assert warns(MARKED, answers(method)) == (method in RISKS)
     assert not warns(MARKED[:100], answers(method)[:100])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("method", RISKS)
+def test_the_published_risks_learn_from_the_random_pairs_alone(method):
+    y, random = answers(method), ~MARKED.suggested
+    expected = make_model(method).fit(MARKED[random], y[random]).coef_
+    assert make_model(method).fit(MARKED, y).coef_ == pytest.approx(expected)
+    with pytest.raises(ValueError, match="all were suggested"):
+        make_model(method).fit(MARKED[~random], y[~random])

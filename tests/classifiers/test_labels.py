@@ -85,7 +85,7 @@ def test_labels_that_agree_do_no_harm_and_give_no_warning(method):
 @pytest.mark.parametrize("method", [m for m in METHODS if m not in SIMILARITIES])
 def test_a_reversed_sign_is_caught(method):
     pairs, y = labelled(method, 20, reverse=True)
-    with pytest.warns(LabelWarning, match="sign may be reversed"):
+    with pytest.raises(ValueError, match="sign may be reversed"):
         make_model(method).fit(pairs, y)
 
 
@@ -94,7 +94,7 @@ def test_labels_of_one_class_catch_a_reversed_sign():
     data, others = draw(), NEW_ITEMS[posterior(NEW_ITEMS) > 0.5][:5]
     pairs = beside(data.X, others, np.ones(5))
     fit_without(LabelWarning, make_model(), pairs, data.c)
-    with pytest.warns(LabelWarning, match="sign may be reversed"):
+    with pytest.raises(ValueError, match="sign may be reversed"):
         make_model().fit(pairs, -data.c)
 
 
@@ -104,7 +104,7 @@ def test_a_reversed_scale_of_similarity_is_caught():
     labels = np.where(np.arange(800) < 40, data.labels.ravel(), np.nan)
     pairs = Pairs(data.items, np.arange(800).reshape(-1, 2), labels=labels)
     fit_without(LabelWarning, make_model("match_similarity"), pairs, data.s)
-    with pytest.warns(LabelWarning, match="scale may be reversed"):
+    with pytest.raises(ValueError, match="scale may be reversed"):
         make_model("match_similarity").fit(pairs, 1 - data.s)
 
 
@@ -132,8 +132,7 @@ def test_labels_overrule_a_prior_that_names_the_other_class(method):
 
 def test_labels_place_the_boundary_for_winners():
     pairs, y = labelled("bradley_terry", 60)
-    with pytest.warns(PriorWarning):
-        alone = BradleyTerryClassifier().fit(Pairs(pairs.items, pairs.index), y)
+    alone = BradleyTerryClassifier(prior=0.5).fit(Pairs(pairs.items, pairs.index), y)
     both = fit_without(PriorWarning, BradleyTerryClassifier(), pairs, y)
     assert both.prior_ == pytest.approx(PRIOR, abs=0.06)
     assert agreement(alone) < 0.85 < 0.93 < agreement(both)
@@ -222,4 +221,7 @@ def test_no_fold_learns_from_the_label_of_a_held_out_item():
     _, test = next(cv.split(Pairs(data.items, index)))
     held_out = np.isin(np.arange(180), index[test])
     assert_array_equal(first_fold(labels ^ held_out), first_fold(labels))
-    assert not np.allclose(first_fold(labels ^ ~held_out), first_fold(labels), atol=0.1)
+    trained_on = ~held_out & (np.arange(180) % 3 == 0)
+    assert not np.allclose(
+        first_fold(labels ^ trained_on), first_fold(labels), atol=0.1
+    )

@@ -156,7 +156,10 @@ def test_a_users_module_needs_an_output_for_each_class():
 @pytest.mark.parametrize("method", SIMILARITIES)
 def test_too_few_sames_for_two_classes_point_to_more(method):
     model = METHODS[method](**{} if method == "same_class" else {"prior": 0.3})
-    with pytest.warns(WeakFitWarning, match=r"Only 3\d%.*SameClassClassifier"):
+    # Only it can be searched for more classes, so only it goes on.
+    check = pytest.warns if method == "same_class" else pytest.raises
+    kind = WeakFitWarning if method == "same_class" else ValueError
+    with check(kind, match=r"Only 3\d%.*SameClassClassifier"):
         model.fit(DATA.pairs, DATA.same)
 
 

@@ -15,7 +15,7 @@ from skweak_pairs import BradleyTerryClassifier
 from skweak_pairs._estimation.consensus import Consensus, distinct_judgements
 from skweak_pairs._estimation.consensus.graph import Graph
 from skweak_pairs._pairs import Rows
-from skweak_pairs.exceptions import ConfidenceScaleWarning, RaterWarning
+from skweak_pairs.exceptions import RaterWarning
 from skweak_pairs.metrics import estimate_accuracy
 
 SEEDS = st.integers(0, 1000)
@@ -109,12 +109,12 @@ def test_no_estimate_is_given_from_items_seen_once():
         estimate_accuracy(model, X, y)
 
 
-def test_pcomp_warns_of_people_s_choices_and_not_of_its_own_sampling():
+def test_pcomp_will_not_score_people_s_choices_but_only_its_own_sampling():
     data = choices(2000, 2000, unseen=0.5)
     model = make_model("pcomp", prior=0.5).fit(data.pairs, data.y)
-    with pytest.warns(ConfidenceScaleWarning, match="BradleyTerryClassifier"):
+    with pytest.raises(ValueError, match="BradleyTerryClassifier"):
         model.score(data.pairs, data.y)
-    with pytest.warns(ConfidenceScaleWarning, match="BradleyTerryClassifier"):
+    with pytest.raises(ValueError, match="BradleyTerryClassifier"):
         estimate_accuracy(model, data.pairs, data.y)
     with warnings.catch_warnings(action="error"):
         model.score(*draw(2000, prior=0.5).given_to("pcomp"))

@@ -72,9 +72,9 @@ def test_the_prior_or_else_positive_class_names_the_classes(
 
 
 @pytest.mark.parametrize("method", SIMILARITY_METHODS)
-def test_with_neither_the_majority_is_taken_with_a_warning(method):
-    with pytest.warns(PriorWarning, match="positive_class.*orient"):
-        model = make_model(method, prior="auto").fit(*DATA.given_to(method))
+def test_with_neither_the_scores_are_above_zero_for_the_majority(method):
+    model = make_model(method, prior="auto").fit(*DATA.given_to(method))
+    assert (model.decision_function(DATA.items) > 0).mean() > 0.5
     assert model.prior_ > 0.5
 
 

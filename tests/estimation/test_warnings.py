@@ -28,18 +28,10 @@ def said(model, X, y):
 
 
 @pytest.mark.parametrize("method", ["confdiff", "crcr", "match_difference"])
-def test_halved_differences_and_bare_signs(method):
+def test_halved_differences(method):
     model = make_model(method)
     assert "RatingScaler" in said(model, DATA.X, DATA.c / 2)[ConfidenceScaleWarning]
-    signs = said(model, DATA.X, np.sign(DATA.c))
-    assert "BradleyTerry" in signs[ConfidenceScaleWarning]
     assert not said(model, DATA.X, np.round(2 * DATA.c) / 2)
-
-
-@pytest.mark.parametrize("method", ["crcr", "match_difference"])
-def test_the_winner_coded_as_zero_or_one(method):
-    warned = said(make_model(method), DATA.X, DATA.c > 0)
-    assert "BradleyTerry" in warned[ConfidenceScaleWarning]
 
 
 @pytest.mark.parametrize("method", ["sconf", "match_similarity"])

@@ -218,22 +218,20 @@ def test_a_module_is_a_frozen_copy_even_of_our_layers_inside_a_users():
     assert_same(model, deepcopy(plain), NEW_ITEMS[:1])
 
 
-def test_features_that_float32_would_blur_get_a_warning():
+def test_features_that_float32_would_blur_are_refused():
     model = make_model(backbone="mlp").fit(DATA.X + np.array([0, 1e6, 0]), DATA.c)
-    with pytest.warns(UserWarning, match="column 1 .*float32"):
+    with pytest.raises(ValueError, match="column 1 .*float32"):
         to_torch(model)
 
 
 @pytest.mark.parametrize("backbone", ["trees", "mlp"])
-def test_steps_that_are_left_out_get_a_warning(backbone, recwarn):
+def test_steps_that_would_be_left_out_are_refused(backbone):
     model = make_pipeline(Pairwise(StandardScaler()), make_model(backbone=backbone))
     model.fit(5 * DATA.X, DATA.c)
-    with pytest.warns(UserWarning, match=r"\['pairwise'\].*transformer_"):
-        plain = EXPORTERS[backbone](model)
+    with pytest.raises(ValueError, match=r"\['pairwise'\].*transformer_"):
+        EXPORTERS[backbone](model)
+    plain = EXPORTERS[backbone](model[-1])
     assert_same(model, plain, NEW_ITEMS, model[0].transformer_.transform(NEW_ITEMS))
-    recwarn.clear()
-    EXPORTERS[backbone](model[-1])
-    assert not recwarn
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)

@@ -138,7 +138,7 @@ def test_an_answer_that_pandas_takes_for_a_blank_is_noticed():
     pd = pytest.importorskip("pandas")
     text = "answer\nNone\nSome\n"
     scaler = RatingScaler("similarity", scale=["None", "Some", "All"])
-    with pytest.warns(UserWarning, match="keep_default_na=False"):
+    with pytest.raises(ValueError, match="keep_default_na=False"):
         scaler.fit_transform(pd.read_csv(io.StringIO(text))["answer"])
     kept = pd.read_csv(io.StringIO(text), keep_default_na=False)["answer"]
     assert_allclose(scaler.fit_transform(kept), [0, 0.5])
@@ -205,5 +205,5 @@ def test_distinct_raters_are_not_taken_for_one(names):
     ids=["winner always second", "code for no answer"],
 )
 def test_a_range_whose_middle_is_no_tie_is_noticed(ratings):
-    with pytest.warns(ConfidenceScaleWarning, match="may not mean a tie"):
+    with pytest.raises(ValueError, match="may not mean a tie|like a code"):
         RatingScaler().fit(ratings)

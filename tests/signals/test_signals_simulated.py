@@ -22,7 +22,6 @@ from skweak_pairs import (
     SconfClassifier,
     SDClassifier,
 )
-from skweak_pairs.exceptions import PriorWarning
 from skweak_pairs.signals import (
     ConfidenceDifference,
     SimilarityConfidence,
@@ -89,9 +88,9 @@ def test_pcomp_gets_its_own_pairs_and_noise_reverses_some():
     assert reversed_[steps == 1].mean() < 0.15 < reversed_[steps == 0].mean()
 
 
-def test_pcomp_left_at_its_default_prior_is_noticed():
-    with pytest.warns(PriorWarning, match="prior=0.5"):
-        assert simulate(PcompClassifier(), C).fit(X, Y).classifier_.prior == 0.5
+def test_pcomp_left_at_its_default_prior_is_given_the_true_one():
+    assert simulate(PcompClassifier(), C).fit(X, Y).classifier_.prior == Y.mean()
+    assert simulate(PcompClassifier(prior=0.4), C).fit(X, Y).classifier_.prior == 0.4
 
 
 def test_sd_labels_are_drawn_from_the_similarities():

@@ -191,9 +191,9 @@ def test_a_shuffled_table_is_read_by_position():
 
 def test_a_tie_that_pandas_takes_for_a_blank_is_noticed():
     rows = "x,y,None;x,y,y;x,y,"
-    with pytest.warns(UserWarning, match="'none', and 2 are blank.*keep_default_na"):
+    with pytest.raises(ValueError, match="'none', and 2 are blank.*keep_default_na"):
         by_id(table(rows), tie="None")
-    with pytest.warns(UserWarning, match="keep_default_na"):
+    with pytest.raises(ValueError, match="keep_default_na"):
         encode_winners(table(rows)["won"], first="x", second="y", tie="None")
     assert_array_equal(by_id(table(rows, "no blanks"), tie="None"), [0, 1, np.nan])
 

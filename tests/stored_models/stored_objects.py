@@ -6,12 +6,14 @@ Stored answers belong to these questions, so add to them but change none.
 from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import skweak_pairs as sp
 from skweak_pairs import metrics, signals
@@ -65,6 +67,39 @@ def on_pairs(model, y, needs=(), pairs=PAIRS):
         return [fitted.predict_proba(ITEMS[:8]), fitted.score(pairs, y), interval]
 
     return Case(lambda: model.fit(pairs, y), ask, needs)
+
+
+def unchecked(case):
+    """Ask without refusing people's choices, which the stored figures were taken on."""
+
+    def ask(fitted):
+        with patch("skweak_pairs._estimation.diagnostics._BEYOND_LUCK", np.inf):
+            return case.ask(fitted)
+
+    return case._replace(ask=ask)
+
+
+def on_gaps(model, needs=()):
+    items = np.where(np.arange(1600).reshape(400, 4) % 36 == 1, -999, ITEMS)
+    return Case(
+        lambda: model.fit(sp.Pairs(items, INDEX), C),
+        lambda fitted: [fitted.predict_proba(items[:12])],
+        needs,
+    )
+
+
+def refusal(fitted):
+    try:
+        return fitted.predict(ITEMS[:8])
+    except ValueError as error:
+        return "prior" in str(error)
+
+
+def encoded_texts():
+    texts = pd.Series(["a b", "c d", "A  B", "e f", "g h", "i j"])
+    asked = pd.DataFrame({"a": [0, 2, 4], "b": [1, 3, 5]}, index=[7, 3, 5])
+    pairs = sp.Pairs.from_frame(texts, asked, first="a", second="b")
+    return sp.Pairwise(FunctionTransformer(lambda t: np.eye(6))).fit_transform(pairs)
 
 
 def on_judged(model, y, needs=()):
@@ -157,7 +192,9 @@ CASES = {
     "matching_both": on_pairs(
         sp.ConfidenceMatchingClassifier(signal="both"), np.column_stack([S, C])
     ),
-    "pcomp_teacher": on_pairs(sp.PcompClassifier(teacher=True), np.where(C < 0, -1, 1)),
+    "pcomp_teacher": unchecked(
+        on_pairs(sp.PcompClassifier(teacher=True), np.where(C < 0, -1, 1))
+    ),
     "sconf_similar": on_pairs(
         sp.SconfClassifier(sampling="similar", **SEEDED), S.clip(0.2, 1)
     ),
@@ -261,5 +298,19 @@ CASES = {
     "supervised_of_three": Case(
         lambda: sp.SupervisedClassifier().fit(ITEMS, ITEMS[:, :3].argmax(axis=1)),
         lambda fitted: [fitted.predict_proba(ITEMS[:8]), fitted.coef_],
+    ),
+    "linear_with_gaps": on_gaps(sp.ConfidenceMatchingClassifier()),
+    "mlp_with_gaps": on_gaps(sp.CRCRClassifier(backbone=NETWORK, **SEEDED), TORCH),
+    "bradley_terry_without_prior": Case(
+        lambda: sp.BradleyTerryClassifier().fit(PAIRS, np.sign(C)),
+        lambda fitted: [fitted.decision_function(ITEMS[:8]), refusal(fitted)],
+    ),
+    "same_class_unnamed": Case(
+        lambda: sp.SameClassClassifier().fit(PAIRS, S.round()),
+        lambda fitted: [fitted.predict(ITEMS[:8]), fitted.score(ITEMS, LABELS)],
+    ),
+    "pairs_with_copies": Case(
+        encoded_texts,
+        lambda pairs: sorted(t.tolist() for _, t in ItemDisjointKFold(2).split(pairs)),
     ),
 }
