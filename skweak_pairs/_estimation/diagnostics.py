@@ -20,7 +20,7 @@ from .prior import why_more_classes
 
 _EMPTY = 0.03
 _CLEARLY, _BEYOND_LUCK = 3, 3.5  # standard errors
-_ENOUGH_ANSWERS = 30
+_ENOUGH_ANSWERS, _FEW_ANSWERS = 30, 100
 
 
 def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> None:
@@ -144,15 +144,28 @@ def check_not_shares(kind: AnswerKind, scores: Floats, rows: Rows) -> None:
         return
     gaps = scores[:, 1] - scores[:, 0]
     low, high = gaps[rows.y < 0.5], gaps[rows.y > 0.5]
-    # Ties in a fixed order may lean too, but far less than the wins do.
-    mirrors_wins = -3 * low.mean() > high.mean() > 0
-    if mirrors_wins and low.sum() < -_CLEARLY * np.sqrt(low @ low):
+    # In random order the gaps would cancel. Ties may lean too, but by far less.
+    mirrors_wins = -2 * low.sum() > high.sum() > 0
+    errors = _CLEARLY if len(rows) > _FEW_ANSWERS else _CLEARLY - 1
+    if mirrors_wins and low.sum() < -errors * np.sqrt(low @ low):
         cause = "y looks like the second item's share of the votes, with 0.5 for a tie"
         if is_binary := not (rows.y % 1).any():
             cause = "y holds only 0 and 1, and 0 seems to mean that the first item won"
         raise ValueError(
             f"{cause}, but 0 must be a tie and -1 a win for the first. Pass 2 * y - 1"
             + (f" to BradleyTerryClassifier. {RECODED}" if is_binary else ".")
+        )
+
+
+def check_zeros_are_ties(rows: Rows) -> None:
+    """Warn if answers of 0 and 1 are too few to show what their many zeros mean."""
+    is_zero = rows.y == 0
+    is_binary = np.all(is_zero | (rows.y == 1))
+    if is_binary and len(rows) <= _FEW_ANSWERS and 0.25 < is_zero.mean() < 0.75:
+        warn(
+            "y holds only 0 and 1, and 0 is read as a tie. If it means that the first "
+            "item won, which so few pairs may not show, pass 2 * y - 1.",
+            ConfidenceScaleWarning,
         )
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from .._answers import AnswerKind
-from .._estimation.diagnostics import check_not_shares
+from .._estimation.diagnostics import check_not_shares, check_zeros_are_ties
 from .._estimation.prior import POOR_R2, mean_posterior
 from .._pairs import as_matrix
 from ..backbones import Linear
@@ -53,15 +53,17 @@ def screen_for_shares(backbone: Backbone, kind: AnswerKind, given: Task) -> None
 
     A flexible model could fit the first item's wins as ties, and so hide them.
     """
-    if kind.may_be_shares(given.rows) and suits_linear_model(given.items):
-        sample = for_linear_model(backbone, given.sample(_N_PAIRS).compact())
-        features, rows = standardised(sample.items), sample.rows
-        steps, wins = (
-            features[rows.index[:, 1]] - features[rows.index[:, 0]],
-            rows.y > 0.5,
-        )
-        gaps = steps @ (steps.T @ wins) - wins * row_norms(steps, squared=True)
-        check_not_shares(kind, np.column_stack([0 * gaps, gaps]), rows)
+    if not (kind.may_be_shares(given.rows) and suits_linear_model(given.items)):
+        return
+    sample = for_linear_model(backbone, given.sample(_N_PAIRS).compact())
+    (first, second), wins = sample.rows.index.T, sample.rows.y > 0.5
+    # If the features say little, an item's other answers may still show its worth.
+    names = sparse.eye_array(sample.items.shape[0], format="csr")
+    for features in (standardised(sample.items), names):
+        steps = features[second] - features[first]
+        gaps = steps @ (steps.T @ (1.0 * wins)) - wins * row_norms(steps, squared=True)
+        check_not_shares(kind, np.column_stack([0 * gaps, gaps]), sample.rows)
+    check_zeros_are_ties(given.rows)
 
 
 def suits_linear_model(items: Any) -> bool:

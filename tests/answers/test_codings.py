@@ -57,6 +57,20 @@ def test_a_model_that_could_fit_the_zeros_as_ties_does_not_hide_them():
         make_model("bradley_terry").fit(X, np.diff(worth[..., 0]).ravel() > 0)
 
 
+def test_items_that_recur_show_the_coding_when_their_features_do_not():
+    rng = np.random.default_rng(0)
+    index, worth = rng.integers(100, size=(1000, 2)), rng.normal(size=100)
+    won = np.diff(worth[index]).ravel() + rng.logistic(-1, size=1000) > 0
+    with pytest.raises(ValueError, match=r"2 \* y - 1"):
+        make_model("bradley_terry").fit(Pairs(rng.normal(size=(100, 2)), index), won)
+
+
+def test_too_few_zeros_and_ones_to_tell_are_not_passed_in_silence():
+    with pytest.warns(UserWarning) as caught:  # noqa: PT030
+        make_model("bradley_terry").fit(DATA.X[:6], [0, 1] * 3)
+    assert any("0 is read as a tie" in str(each.message) for each in caught)
+
+
 @pytest.mark.parametrize("method", [*GRADED, "match_both"])
 def test_bare_signs_point_to_bradley_terry(method):
     X, y = DATA.given_to(method)
