@@ -72,10 +72,11 @@ def learn_labels(model: Any, fit: Fit, labels: Rows, answers: Rows) -> Fit:
 
 
 def _follows(fit: Fit, answers: Rows) -> bool:
-    """Whether the model sides with the answers, or may itself be what is backwards."""
+    """Whether the model clearly sides with the answers, and so speaks for them."""
     rows = answers.sample(PAIRS_TO_FIT_ON)
     gaps = np.diff(fit.backbone._row_scores(fit.task.items, rows))[:, 0]
-    return bool(gaps @ rows.y.reshape(len(rows), -1)[:, -1] > 0)
+    votes = gaps * rows.y.reshape(len(rows), -1)[:, -1]
+    return bool(votes.sum() > 3 * np.sqrt(votes @ votes))
 
 
 def _log_odds(model: Any, scores: Floats) -> Floats:

@@ -103,6 +103,7 @@ def test_refused_labels_leave_the_model_as_it_was(model, fitted, y, message):
     assert_array_equal(model.predict(NEW.items), fitted.predict(NEW.items))
 
 
-def test_scoring_by_names_before_naming_says_what_to_do(model):
+def test_scoring_by_other_names_than_were_given_says_what_to_do(model):
+    named = orient(model, CENTRES, np.arange(len(CENTRES)))
     with pytest.raises(ValueError, match="orient"):
-        model.score(CENTRES, NAMES)
+        named.score(CENTRES, NAMES)
