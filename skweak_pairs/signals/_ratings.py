@@ -99,7 +99,7 @@ class RatingScaler(BaseEstimator):
                 "The ratings hold fewer than two distinct answers, so their range is "
                 "unknown. Give it as scale=(low, high)."
             )
-        _check_ends(np.r_[low, high, given.answers[:_ENOUGH_RATINGS]])
+        _check_ends(given, low, high)
         if self.signal == "difference":
             _check_middle(given, low, high)
         self.range_ = float(low.min()), float(high.max())
@@ -191,19 +191,23 @@ class RatingScaler(BaseEstimator):
         return places
 
 
-def _check_ends(ratings: Floats) -> None:
+def _check_ends(given: Ratings, low: Floats, high: Floats) -> None:
     """Raise if an end of the ratings lies further out than all the others span."""
-    values = np.unique(ratings)
+    values = np.unique(np.r_[low, high, given.answers[:_ENOUGH_RATINGS]])
     gaps = np.diff(values)
-    apart = sorted(np.split(values, [gaps.argmax() + 1]), key=len)
+    far, usual = sorted(np.split(values, [gaps.argmax() + 1]), key=len)
     # Among a few ratings, wide gaps come by chance.
-    span = np.ptp(apart[1]) * max(1, 100 / len(ratings))
-    is_far = gaps.max() >= span and len(apart[0]) <= 2 < len(apart[1])
-    if is_far and apart[0].any():
+    span = np.ptp(usual) * max(1, 100 / len(given.answers))
+    if gaps.max() < span or len(far) > 2 or not far.any():
+        return
+    # Raters may only differ in their units, so look at those who gave such a value.
+    theirs = given.spread(np.isin(low, far) | np.isin(high, far))
+    answers = given.answers[np.broadcast_to(theirs, len(given.answers))]
+    if len(np.setdiff1d(answers, far)) > 2:
         raise ValueError(
-            f"The ratings hold {quote(apart[0].tolist())}, far from all the others, "
-            "like a code for no answer. Blank it (na_values= in pandas.read_csv), or "
-            "if it is a rating, give scale=(low, high)."
+            f"The ratings hold {quote(far.tolist())}, far from all the others, like a "
+            "code for no answer. Blank it (na_values= in pandas.read_csv), or if it is "
+            "a rating, give scale=(low, high)."
         )
 
 

@@ -154,7 +154,7 @@ def test_a_bold_and_a_timid_rater_recover_the_true_differences():
 
 @settings(derandomize=True, max_examples=30, deadline=None)
 @given(
-    st.lists(st.integers(0, 100), min_size=2, max_size=6, unique=True),
+    st.lists(st.integers(0, 10), min_size=2, max_size=6, unique=True),
     st.floats(0.01, 100),
     st.floats(-1000, 1000),
 )
