@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._pairs import read_distinct, refuse_lookalikes, renumber
 from .._utils import Floats, Mask, Positions
@@ -41,7 +41,7 @@ class Ratings:
             return values.sum(keepdims=True)
         return np.asarray(np.bincount(self.codes, values), dtype=np.float64)
 
-    def spread(self, values: Floats) -> Floats:
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """Give each answer its rater's value, in a form that broadcasts."""
         return values if self.codes is None else values[self.codes]
 
