@@ -29,7 +29,6 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
 
-    warnings.filterwarnings("ignore", message="Similarities cannot say")
     warnings.filterwarnings("ignore", message="alpha=.* has flattened")  # in the grid
     print_environment()
     for name in options.only:

@@ -50,6 +50,8 @@ def make_learner(
         params["correction"] = None
     if run["target"] != "labels" and not run.get("estimate_prior"):
         params["prior"] = prior
+    elif run["target"] == "similarity":
+        params["positive_class"] = "majority"  # As the paper's estimate assumes.
     if name == "ConfidenceMatchingClassifier":
         params["signal"] = run["target"]
     if name == "SconfClassifier":
