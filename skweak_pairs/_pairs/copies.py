@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from .._utils import Positions
 from .cells import fold
@@ -31,7 +32,12 @@ def merge_copies(items: Any, index: Positions, originals: Any = None) -> Positio
     merged = identify(table, index)
     if not np.array_equal(merged, index) and _are_coarse(table, merged):
         merged = index
-    return merged if originals is None else originals[merged]
+    if originals is None:
+        return merged
+    # A copy of a copy is one too, whichever of the two rules made each.
+    ends = merged.ravel(), len(originals) + originals[index].ravel()
+    graph = sparse.coo_array((np.ones(index.size, bool), ends), [ends[1].max() + 1] * 2)
+    return connected_components(graph, directed=False)[1][merged].astype(np.intp)
 
 
 def originals_of(items: Any) -> Positions | None:

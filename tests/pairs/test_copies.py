@@ -102,6 +102,13 @@ def test_an_encoder_does_not_hide_the_copies_and_they_stay_different_items():
     assert_kept_apart(encoded, which[:600])
 
 
+def test_a_copy_stays_with_its_twin_when_an_encoder_equates_it_with_a_third():
+    texts = [form.format(n) for n in range(90) for form in ("x{}!", "x{}", "X{}")]
+    index = np.random.default_rng(0).integers(len(texts), size=(700, 2))
+    step = Pairwise(CountVectorizer(lowercase=False))
+    assert_kept_apart(step.fit_transform(Pairs(texts, index)), index // 3)
+
+
 @pytest.mark.parametrize(
     "method", [BradleyTerryClassifier, ConfidenceMatchingClassifier]
 )
