@@ -1,7 +1,6 @@
 """Classifiers trained from pairwise comparisons alone."""
 
-from . import _utils
-from ._answers import orient
+from ._orient import orient
 from ._pairs import Pairs
 from .classifiers import (
     BradleyTerryClassifier,
@@ -32,5 +31,3 @@ __all__ = [
     "SupervisedClassifier",
     "orient",
 ]
-
-_utils.publish(__name__, *set(__all__) - {"Pairwise"})

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from ._pairs import name_columns
-from ._utils import earlier_steps, final_step
+from ._unwrap import earlier_steps, final_step
 from .classifiers import BackboneClassifier
 from .preprocessing import Pairwise
 

@@ -5,21 +5,7 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
-from ._answers import (
-    Winner,
-    given_and_implied,
-    judged_rows,
-    pair_classifier_in,
-    pair_scores,
-)
-from ._estimation import (
-    accuracy_interval,
-    check_not_shares,
-    check_pcomp_sampling,
-    check_scale,
-    consensus_accuracy,
-    read_winners,
-)
+from ._inference import accuracy_interval, check_scale, consensus_accuracy
 from ._pairs import (
     Pairs,
     as_pairs,
@@ -28,7 +14,8 @@ from ._pairs import (
     recurring_items,
     used_items,
 )
-from ._utils import check_number, final_input
+from ._unwrap import final_input, given_and_implied, pair_classifier_in
+from ._utils import announce, check_number
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
 
@@ -105,8 +92,8 @@ def estimate_accuracy(
     (0.9, True)
     """
     check_number(confidence_level, "confidence_level", 0, 1, closed="neither")
-    classifier, kind = pair_classifier_in(estimator)
-    if not kind.has_two_classes:
+    classifier = pair_classifier_in(estimator)
+    if (kind := classifier._answer_kind).family == "classes":
         raise ValueError(
             f"The accuracy of a {type(classifier).__name__} cannot be read off its "
             "answers. Compare models by its score on pairs, or label a few items."
@@ -115,24 +102,20 @@ def estimate_accuracy(
         random = random_rows(X)
         X, y = X[random], kind.read(X, y).y[random]
     given = final_input(estimator, X)
-    pairs = as_pairs(given)
-    if isinstance(kind, Winner):
+    pairs, prior = as_pairs(given), classifier.prior_
+    if kind.family == "winners":
         classifier._check_has_classes()
         index = recurring_items(pairs.items, pairs.index)
         items, index = used_items(pairs.items, index)
-        scores, prior = classifier.decision_function(items), classifier.prior_
-        rows = read_winners(classifier, pairs, y, index, scores)
-        return AccuracyEstimate(
-            *consensus_accuracy(scores, rows, prior, confidence_level)
-        )
-    rows = judged_rows(classifier, pairs, y)
-    check_scale(kind, rows, classifier.prior_)
-    scores = pair_scores(classifier, pairs)
-    check_not_shares(kind, scores, rows)
-    check_pcomp_sampling(kind, scores, rows, classifier.prior_)
-    estimate = kind.accuracy(scores > 0, rows, classifier.prior_)
-    index = distinct_index(given)
-    return AccuracyEstimate(*accuracy_interval(estimate, index, confidence_level))
+        scores = classifier.decision_function(items)
+        rows = classifier._judgements(pairs, y, index, scores)
+        found = consensus_accuracy(scores, rows, prior, confidence_level)
+    else:
+        rows = classifier._judged_rows(pairs, y)
+        announce(check_scale(kind, rows, prior))
+        estimate = classifier._estimate(pairs, rows, prior)
+        found = accuracy_interval(estimate, distinct_index(given), confidence_level)
+    return AccuracyEstimate(*found)
 
 
 def confidence_r2(estimator: Any, X: Any, y: ArrayLike) -> float:

@@ -28,3 +28,8 @@ def test_every_parameter_is_described(name):
     entries = re.findall(r"^([\w, ]+) : ", inspect.getdoc(PUBLIC[name]), re.MULTILINE)
     described = {word for entry in entries for word in entry.split(", ")}
     assert set(inspect.signature(PUBLIC[name]).parameters) <= described
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_source_can_be_shown(name):
+    assert re.search(rf"^(class|def) {name}\b", inspect.getsource(PUBLIC[name]), re.M)

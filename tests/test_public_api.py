@@ -6,6 +6,7 @@
 import inspect
 import json
 import pkgutil
+from dataclasses import is_dataclass
 from importlib import import_module
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def members(cls):
     """Name the public methods and properties that this package defines."""
     ours = [base for base in cls.__mro__ if base.__module__.startswith("skweak_pairs")]
     names = {name for base in ours for name in vars(base)}
+    names -= set(inspect.signature(cls).parameters if is_dataclass(cls) else ())
     return {
         name
         for name in names

@@ -12,8 +12,7 @@ from numpy.testing import assert_allclose
 from stored_models.stored_objects import CASES
 from synthetic import agreement, draw, make_model, need_torch
 
-from skweak_pairs import backbones
-from skweak_pairs.classifiers import _base
+from skweak_pairs import _saved, backbones
 
 FOLDER = Path(__file__).with_name("stored_models")
 RECORDS = sorted(FOLDER.glob("format_*/*.json"))
@@ -58,18 +57,18 @@ def test_an_older_crcr_keeps_the_printed_formula():
 
 
 def test_every_case_is_stored_in_the_current_format():
-    stored = FOLDER.glob(f"format_{_base.FORMAT_VERSION}/objects/*.pickle")
+    stored = FOLDER.glob(f"format_{_saved.FORMAT_VERSION}/objects/*.pickle")
     assert {path.stem for path in stored} == set(CASES), "run stored_models/make.py"
 
 
-@pytest.mark.parametrize("version", range(1, _base.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, _saved.FORMAT_VERSION + 1))
 def test_every_format_has_stored_models(version):
     assert list(FOLDER.glob(f"format_{version}/*.pickle")), "run stored_models/make.py"
 
 
 @pytest.mark.parametrize("name", backbones.__all__)
 def test_every_backbone_is_stored_in_the_current_format(name):
-    stored = FOLDER.glob(f"format_{_base.FORMAT_VERSION}/*.pickle")
+    stored = FOLDER.glob(f"format_{_saved.FORMAT_VERSION}/*.pickle")
     # A pickle holds the length of a class's name, then the name.
     named = bytes([len(name)]) + name.encode()
     assert any(named in path.read_bytes() for path in stored)
@@ -78,7 +77,7 @@ def test_every_backbone_is_stored_in_the_current_format(name):
 def test_a_model_from_a_later_format_says_to_upgrade(monkeypatch):
     data = draw(100)
     with monkeypatch.context() as later:
-        later.setattr(_base, "FORMAT_VERSION", _base.FORMAT_VERSION + 1)
+        later.setattr(_saved, "FORMAT_VERSION", _saved.FORMAT_VERSION + 1)
         stored = pickle.dumps(make_model().fit(data.X, data.c))
     with pytest.raises(ValueError, match="Upgrade skweak_pairs"):
         pickle.loads(stored)
@@ -97,16 +96,20 @@ class Naming(pickle.Unpickler):
         return super().find_class(module, name)
 
 
+def paths_in(stored):
+    unpickler = Naming(stored)
+    unpickler.load()
+    return unpickler.paths
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("path", RECORDS + OBJECTS, ids=lambda p: p.stem)
-def test_whatever_is_saved_now_names_only_public_paths(path):
-    needs = json.loads(path.read_text()).get("needs", ())
-    for name in CASES[path.stem].needs if path in OBJECTS else needs:
-        pytest.importorskip(name)
-    again = Naming(pickle.dumps(pickle.loads(path.with_suffix(".pickle").read_bytes())))
-    again.load()
-    assert again.paths
-    assert not [path for path in again.paths if "._" in path]
+def test_whatever_is_saved_now_names_only_paths_that_a_stored_object_guards():
+    need_torch()
+    pytest.importorskip("lightgbm")
+    stored = [path.with_suffix(".pickle").read_bytes() for path in RECORDS + OBJECTS]
+    guarded = set().union(*map(paths_in, stored))
+    for old in stored:
+        assert paths_in(pickle.dumps(pickle.loads(old))) <= guarded
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

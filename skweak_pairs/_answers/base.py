@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from .._pairs import Pairs, Rows
+from .._pairs import Pairs, Rows, standard_form
 from .._utils import Floats, Mask
 from .reading import check_row_order, check_weights, read_answers, refuse_codes
 
@@ -36,6 +36,8 @@ class Estimate(NamedTuple):
 class AnswerKind(ABC):
     """All that depends on what raters were asked."""
 
+    # How answers arise from scores: "graded", "winners" or "classes".
+    family = "graded"
     # The confidence that matching would compare with `y`.
     signal: str
     # Whether `y`, or each of its columns, changes sign when a pair is swapped.
@@ -48,20 +50,27 @@ class AnswerKind(ABC):
     is_confidence = True
     # Whether the answers would change if the classes exchanged names.
     names_classes = True
-    # If not, `implied` and `accuracy` do not apply.
-    has_two_classes = True
 
     @abstractmethod
     def check(self, y: Floats) -> None:
         """Raise unless these can be answers of this kind."""
 
-    @abstractmethod
     def implied(self, first: Floats, second: Floats) -> Floats:
-        """Give the answers that the posteriors of two items imply."""
+        """Give the graded answers that the posteriors of two items imply."""
+        raise NotImplementedError
 
-    @abstractmethod
     def accuracy(self, predicted: Mask, rows: Rows, prior: float) -> Estimate:
-        """Estimate the accuracy of boolean predictions of shape (n_pairs, 2)."""
+        """Estimate from graded answers the accuracy of predictions, (n_pairs, 2)."""
+        raise NotImplementedError
+
+    @property
+    def tie(self) -> Any:
+        """The answer that says nothing, for each column."""
+        return np.where(self.antisymmetric, 0, 0.5)
+
+    def standard_form(self, items: Any, rows: Rows) -> Rows:
+        """Give rows that depend only on which judgements were made."""
+        return standard_form(items, rows)
 
     def sensitivity(self, scores: Floats) -> Floats:
         """Give the size of an answer's slope by each score, in units of its noise.
@@ -155,7 +164,7 @@ def ordered_rightly(scores: Floats, rows: Rows) -> Estimate:
     return Estimate.mean((1 + agreement) / 2, weights)
 
 
-def score_moments(scores: Floats, weights: Floats) -> tuple[float, float]:
+def score_moments(scores: Floats, weights: Any = None) -> tuple[float, float]:
     """Give the weighted mean and deviation of the scores of pairs."""
     centre = np.average(scores.mean(axis=1), weights=weights)
     variance = np.average(((scores - centre) ** 2).mean(axis=1), weights=weights)

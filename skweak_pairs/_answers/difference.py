@@ -1,11 +1,9 @@
 """How much more likely the second item is to be positive."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import expit
 
-from .._pairs import Rows, standard_form
+from .._pairs import Rows
 from .._utils import Floats, Mask
 from .base import RARE, AnswerKind, Estimate, is_clearly_above, weight_share
 from .reading import ROUNDING, describe_span
@@ -24,7 +22,7 @@ class Difference(AnswerKind):
     """``p(second) - p(first)``, in [-1, 1] apart from noise."""
 
     signal = "difference"
-    antisymmetric = True
+    antisymmetric: bool | tuple[bool, ...] = True
 
     def check(self, y: Floats) -> None:
         size = np.abs(y)
@@ -46,8 +44,10 @@ class Difference(AnswerKind):
         share, share_influence, _ = Estimate.mean(predicted.mean(axis=1), rows.weights)
         step = 1.0 * predicted[:, 1] - predicted[:, 0]
         split = rows.weights @ step**2
-        gap = float(rows.weights @ (rows.y * step) / split) if split else 0.0
-        gap_influence = rows.weights * step * (rows.y - gap * step) / (split or 1)
+        gap = float(rows.weights @ (_last(rows.y) * step) / split) if split else 0.0
+        gap_influence = (
+            rows.weights * step * (_last(rows.y) - gap * step) / (split or 1)
+        )
         imbalance, spread = 2 * prior - 1, 2 * share * (1 - share)
         by_share = imbalance + 2 * (1 - 2 * share) * gap
         influence = by_share * share_influence + spread * gap_influence
@@ -57,10 +57,12 @@ class Difference(AnswerKind):
         return expit(scores) * expit(-scores) / _NOISE
 
     def certainty(self, y: Floats) -> Floats:
-        return np.abs(y)
+        return np.abs(_last(y))
 
     def check_coding(self, rows: Rows) -> None:
-        share = weight_share(rows, np.abs(rows.y) == 1) if rows.weights.any() else 0
+        share = (
+            weight_share(rows, np.abs(_last(rows.y)) == 1) if rows.weights.any() else 0
+        )
         if share > _TOO_MANY_CERTAIN and is_clearly_above(share, 0.5, rows.weights, 4):
             raise ValueError(
                 "The answers are bare signs, -1 or +1 with few ties, but a difference "
@@ -69,7 +71,7 @@ class Difference(AnswerKind):
             )
 
     def scale_problem(self, rows: Rows) -> str | None:
-        if weight_share(rows, np.abs(rows.y) > 1) <= _TOO_MANY_BEYOND:
+        if weight_share(rows, np.abs(_last(rows.y)) > 1) <= _TOO_MANY_BEYOND:
             return None
         return (
             "lie outside [-1, 1] too often for noise. If they are averaged ratings, "
@@ -78,7 +80,7 @@ class Difference(AnswerKind):
 
     def rare_priors(self, rows: Rows) -> tuple[float, ...]:
         """Look for near ties with a few far larger answers, unlike timid raters'."""
-        squares = rows.y**2
+        squares = _last(rows.y) ** 2
         mean_square = np.average(squares, weights=rows.weights)
         has_tail = (
             np.average(squares**2, weights=rows.weights) > _TAILED * mean_square**2
@@ -87,9 +89,13 @@ class Difference(AnswerKind):
         share = max(float(mean_square / 2), ROUNDING)
         return (share, 1 - share) if has_tail and share < RARE else ()
 
-    def alternate_winners(self, items: Any, rows: Rows) -> Rows:
+    def alternate_winners(self, rows: Rows) -> Rows:
         """Put the winner first and second in turn, leaving ties as given."""
-        rows = standard_form(items, rows)
         decided = rows.y != 0
         wanted_first = np.logical_xor.accumulate(decided)
         return self.swap(rows, decided & (wanted_first != (rows.y < 0)))
+
+
+def _last(y: Floats) -> Floats:
+    """Give the differences, which `Both` holds in its last column."""
+    return y if y.ndim == 1 else y[:, -1]

@@ -8,7 +8,6 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from .._pairs import Pairs, Rows, count_items, quote, read_truths
-from .._utils import Floats
 
 
 def encode_classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -23,26 +22,21 @@ def encode_classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return classes, codes
 
 
-def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """Give the two sorted classes, and 1 for each item of the second, else 0."""
-    classes, codes = encode_classes(y)
-    if len(classes) > 2:
-        raise ValueError(
-            f"Only binary classification is supported. y holds {len(classes)} classes: "
-            "choose the positive ones, as in np.isin(y, [0, 2, 4])."
-        )
-    return classes, codes
-
-
 def split_labels(X: Any, y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """Check that there is a label for each item, and encode them."""
+    """Check that there is a label for each item, of two classes, and encode them."""
     labels = column_or_1d(y, warn=True)
     if len(labels) != count_items(X):
         raise ValueError(
             f"y must hold one label for each item; got {len(labels)} labels for "
             f"{count_items(X)} items."
         )
-    return encode_labels(labels)
+    classes, codes = encode_classes(labels)
+    if len(classes) > 2:
+        raise ValueError(
+            f"Only binary classification is supported. y holds {len(classes)} classes: "
+            "choose the positive ones, as in np.isin(y, [0, 2, 4])."
+        )
+    return classes, codes
 
 
 def check_labels(y: ArrayLike) -> NDArray[np.intp]:
@@ -71,10 +65,3 @@ def labelled_rows(pairs: Pairs) -> Rows | None:
         )
     rows = Rows(known[:, None], 1.0 * (values[known] == 1), np.ones(len(known)))
     return rows if len(rows) else None
-
-
-def votes_against(log_odds: Floats, labels: NDArray[Any]) -> bool:
-    """Whether labels of 0 and 1 side with the opposite of a model's classes."""
-    signs = 2 * labels - 1
-    # The items vote; their confidence only breaks a tie.
-    return bool((signs @ np.sign(log_odds) or signs @ np.tanh(log_odds / 2)) < 0)

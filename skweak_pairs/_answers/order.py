@@ -1,5 +1,8 @@
 """Which item is more likely positive, in pairs that were drawn as Pcomp's are."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 from scipy.special import expit
 
@@ -23,6 +26,11 @@ class Order(AnswerKind):
                 "- 1. People's choices, ties and margins suit BradleyTerryClassifier, "
                 f"and graded differences ConfidenceMatchingClassifier. {RECODED}"
             )
+
+    def standard_form(self, items: Any, rows: Rows) -> Rows:
+        """Put the winner second. The method has no use for raters."""
+        rows = self.swap(replace(rows, columns={}), rows.y < 0)
+        return super().standard_form(items, rows)
 
     def implied(self, first: Floats, second: Floats) -> Floats:
         """Give the mean answer: an order is drawn unless the classes contradict it."""

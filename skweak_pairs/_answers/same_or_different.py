@@ -11,7 +11,7 @@ from .similarity import Similarity
 class SameOrDifferent(Similarity):
     """1 for "same", 0 for "different", or the share of the votes for "same"."""
 
-    has_two_classes = False
+    family = "classes"
 
     def check(self, y: Floats) -> None:
         if y.min() < -ROUNDING or y.max() > 1 + ROUNDING:

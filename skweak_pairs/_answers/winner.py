@@ -1,18 +1,20 @@
 """Which item has more of it: a winner, a tie or a margin of votes."""
 
-import numpy as np
-from scipy.special import logit
+from dataclasses import replace
+from typing import Any
 
-from .._pairs import Rows
-from .._utils import Floats, Mask
-from .base import AnswerKind, Estimate
+import numpy as np
+
+from .._pairs import Rows, recurring_items
+from .._utils import Floats
+from .base import AnswerKind
 from .reading import ROUNDING, describe_span
 
 
 class Winner(AnswerKind):
     """+1 if the second item wins, -1 if the first does, and a margin in between."""
 
-    signal = "difference"
+    family, signal = "winners", "difference"
     antisymmetric, is_confidence = True, False
 
     def check(self, y: Floats) -> None:
@@ -27,12 +29,6 @@ class Winner(AnswerKind):
                 f"0 for a tie, but {describe_span(y, cause)}"
             )
 
-    def implied(self, first: Floats, second: Floats) -> Floats:
-        """Give the mean answer, if the log-odds of the classes were the worths."""
-        return np.tanh((logit(second) - logit(first)) / 2)
-
-    def accuracy(self, predicted: Mask, rows: Rows, prior: float) -> Estimate:
-        raise NotImplementedError("Winners give an accuracy only through a consensus.")
-
-    def part_of_scale(self, rows: Rows) -> str | None:
-        return None
+    def standard_form(self, items: Any, rows: Rows) -> Rows:
+        rows = rows[rows.weights > 0]
+        return replace(rows, index=recurring_items(items, rows.index))

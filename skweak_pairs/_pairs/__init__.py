@@ -40,7 +40,6 @@ from .pairs import Pairs
 from .pool import (
     is_taught,
     needed_items,
-    originals_at,
     pool_of,
     random_rows,
     sample_items,

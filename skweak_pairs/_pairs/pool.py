@@ -68,12 +68,3 @@ def with_items(pairs: Pairs, items: Any) -> Pairs:
     other = copy(pairs)
     other.items, other._ids = items, None
     return other
-
-
-def originals_at(pairs: Pairs, index: Positions, n_items: int) -> Positions | None:
-    """Give the pairs' record of copies, for items that `index` has renumbered."""
-    if pairs._originals is None:
-        return None
-    originals = np.zeros(n_items, dtype=np.intp)
-    originals[index] = pairs._originals[pairs.index]
-    return originals

@@ -3,8 +3,7 @@
 from .aliases import Floats, Mask, Positions, Seed
 from .checks import check_choice, check_count, check_number, check_prior, make_rng
 from .extras import require
+from .findings import Finding, announce, warn
 from .memory import check_fits_in_memory
-from .publishing import publish
+from .parameters import with_parameters
 from .threads import one_blas_thread
-from .unwrap import earlier_steps, final_input, final_step
-from .warning import warn

@@ -8,7 +8,6 @@ from scipy.linalg import eigh
 from scipy.special import expit
 from sklearn.utils.extmath import randomized_svd
 
-from .._answers import pair_classifier_in
 from .._utils import Floats, Positions
 
 # Wider features are cut down to this many of their principal components.
@@ -28,8 +27,8 @@ class Information:
         self, classifier: Any, items: Any, pool: Positions, n_answers: Positions
     ) -> None:
         scores = classifier.decision_function(items).clip(-_CERTAIN, _CERTAIN)
-        features = _principal_features(classifier._stand_in(items))
-        self.kind, self.n_answers = pair_classifier_in(classifier)[1], n_answers
+        features = _principal_features(classifier._embedding(items))
+        self.kind, self.n_answers = classifier._answer_kind, n_answers
         self.scores = classifier._as_perceived(scores)
         self.features = np.column_stack([features, np.ones(len(scores), np.float32)])
         slopes = expit(scores[pool]) * expit(-scores[pool])

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._answers import pair_classifier_in
 from .._pairs import Pairs, count_items, kept_items, sample_items
-from .._utils import Mask, Positions, Seed, check_count, final_input, make_rng
+from .._unwrap import final_input, pair_classifier_in
+from .._utils import Mask, Positions, Seed, check_count, make_rng
 from ._information import Information
 
 # Pairs are chosen a block at a time, from this many candidates among this many items.
@@ -112,8 +112,8 @@ def _inform(
     estimator: Any, asked: Pairs, pool: Positions, rng: np.random.Generator
 ) -> tuple[Information, Positions]:
     """Run the model on the pool and the asked items, and give their places there."""
-    classifier, kind = pair_classifier_in(estimator)
-    if not kind.names_classes:
+    classifier = pair_classifier_in(estimator)
+    if not classifier._answer_kind.names_classes:
         raise ValueError(
             "suggest_pairs chooses pairs for differences and winners, but this "
             f"{type(classifier).__name__} learns from similarities. Draw its pairs at "

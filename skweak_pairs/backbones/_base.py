@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite, check_array
 
 from .._pairs import (
-    Rows,
     as_array,
     as_matrix,
     is_frame,
@@ -42,7 +41,7 @@ class Diverged(ValueError):
     """Training ran, and gave scores or losses that are not finite."""
 
 
-class Ends(NamedTuple):
+class ExportSpec(NamedTuple):
     """What a classifier knows of the items, and what it does to a backbone's scores."""
 
     item_shape: tuple[int, ...]
@@ -65,6 +64,14 @@ class Backbone(BaseEstimator, ABC):
     _exporter = "joblib.dump"
     # Whether the model is this package's, and so takes items of any layout and width.
     _is_built_in = True
+    # Whether it can bend, and so learn its training answers by heart.
+    _is_flexible = True
+    _takes_gaps = _trains_in_batches = False
+
+    @property
+    def _chosen_l2(self) -> float | None:
+        """The penalty, if the fit chose one, which `Problem.tuning` can pass on."""
+        return None
 
     @property
     def _standardises(self) -> bool:
@@ -79,11 +86,11 @@ class Backbone(BaseEstimator, ABC):
         """Give encoded items as a linear model could take them."""
         return matrix
 
-    def _stand_in(self, items: Any) -> Any:
+    def _embedding(self, items: Any) -> Any:
         """Give a matrix of features of encoded items, for a linear model like this."""
         return standardised(self._as_quantities(as_matrix(items)))
 
-    def _standalone(self, ends: Ends) -> Any:
+    def _standalone(self, spec: ExportSpec) -> Any:
         """Give the whole classifier as an object of the library that trained it."""
         raise NotImplementedError
 
@@ -92,25 +99,21 @@ class Backbone(BaseEstimator, ABC):
         """Raise if a parameter is invalid, or an extra is missing."""
 
     @abstractmethod
-    def _fit(self, problem: Problem, start: Self | None = None) -> Self:
-        """Minimise the problem, and return this backbone, fitted.
-
-        `start` is a fitted copy of it to go on from, which is left as it is. Rows that
-        it was trained on flatter the held-out loss.
-        """
+    def _fit(self, problem: Problem) -> Self:
+        """Minimise the problem, and return this backbone, fitted."""
 
     @abstractmethod
     def _scores(self, items: Any) -> Floats:
         """Score encoded items, giving shape (n_items, *outputs)."""
 
-    def _row_scores(self, items: Any, rows: Rows) -> Floats:
-        """Score each item of some rows once, a few at a time, laid out as the rows."""
+    def _scores_at(self, items: Any, index: Positions) -> Floats:
+        """Score each item in `index` once, a few at a time, laid out as the index."""
         # Counting is several times as fast as sorting.
-        is_used = np.bincount(rows.index.ravel()) > 0
+        is_used = np.bincount(index.ravel()) > 0
         positions = np.flatnonzero(is_used)
         pieces = slices(len(positions), _SCORED_AT_ONCE)
         scores = np.concatenate([self._scores(items[positions[p]]) for p in pieces])
-        return scores[np.cumsum(is_used)[rows.index] - 1]
+        return scores[np.cumsum(is_used)[index] - 1]
 
 
 def numeric_items(items: Any, *, allow_nan: bool) -> Any:

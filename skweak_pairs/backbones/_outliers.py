@@ -29,6 +29,16 @@ _COMMON, _MANY_VALUES = 0.005, 10
 GapCode = tuple[int, float, float]
 
 
+def clean(
+    matrix: Any, item_weights: Floats, *, flag: bool = True
+) -> tuple[Any, list[GapCode], dict[int, float]]:
+    """Give a matrix that is fit to scale, its codes, and columns' wildest values."""
+    codes = find_gap_codes(matrix, item_weights)
+    marked = mark_gaps(matrix, codes, flag=flag)
+    limited, wildest = _limit_wild_values(marked, item_weights)
+    return limited, codes, wildest
+
+
 @np.errstate(over="ignore")
 def find_gap_codes(matrix: Any, item_weights: Floats) -> list[GapCode]:
     """Find the values, such as -999, that stand apart as marks and not as amounts."""
@@ -86,7 +96,7 @@ def mark_gaps(matrix: Any, codes: Sequence[GapCode], *, flag: bool) -> Any:
 
 
 @np.errstate(over="ignore")
-def limit_wild_values(
+def _limit_wild_values(
     matrix: Any, item_weights: Floats
 ) -> tuple[Any, dict[int, float]]:
     """Pull wild values in to just beyond the ordinary ones, in a copy if there are any.

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from math import ceil
-from typing import Any, Self
+from math import ceil, prod
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Term:
 
     def sums(self, scores: Floats) -> Floats:
         """Add the objective's sums over all rows, given each item's score."""
-        sums, scores = self.objective.sums, np.asfortranarray(scores)
+        sums, scores = self.objective.sums, self._activated(scores)
         pieces = [sums(_gather(scores, r), r.y, r.weights) for r in self._pieces()]
         return reduce(np.add, pieces)
 
@@ -51,17 +51,21 @@ class Term:
 
     def gradient(self, scores: Floats, sums: Floats) -> Floats:
         """Differentiate `value` by each item's score."""
-        gradient, scores = self.objective.gradient, np.asfortranarray(scores)
+        gradient, scores = self.objective.gradient, self._activated(scores)
         totals = np.zeros(scores.shape, order="F")
         for r in self._pieces():
             _scatter(totals, r, gradient(_gather(scores, r), r.y, r.weights, sums))
+        totals = self.objective.backward(scores, totals)
         return totals if self.weight == 1 else self.weight * totals
 
+    def _activated(self, scores: Floats) -> Floats:
+        return np.asfortranarray(self.objective.activate(np.asfortranarray(scores)))
+
     def _pieces(self) -> Iterable[Rows]:
-        n_rows = len(self.rows)
-        if n_rows <= _PIECE or self.objective.hints.ranks_rows:
+        n_rows, most = len(self.rows), _PIECE // ceil(prod(self.objective.outputs) / 4)
+        if n_rows <= most or self.objective.hints.ranks_rows:
             return [self.rows]
-        size = ceil(n_rows / ceil(n_rows / _PIECE))
+        size = ceil(n_rows / ceil(n_rows / most))
         return (self.rows[piece] for piece in slices(n_rows, size))
 
 
@@ -77,6 +81,13 @@ def _scatter(totals: Floats, rows: Rows, values: Floats) -> None:
     places = rows.index.T.ravel()
     for total, column in zip(totals.T, values.T, strict=True):
         np.add.at(total, places, column.ravel())  # quick only in one dimension
+
+
+class Tuning(NamedTuple):
+    """A penalty that earlier fits chose, and their held-out loss if it still holds."""
+
+    l2: float
+    loss: float | None = None
 
 
 @dataclass(frozen=True)
@@ -97,10 +108,12 @@ class Problem:
     # A fair sample of the items, if the rows were chosen and so theirs are not one.
     # These are positions into the items as first given: `compact` leaves them stale.
     pool: Positions | None = None
-    # Whether the model only informs the real one, and so is neither saved nor logged.
+    # Whether the model only informs the real one, and so is not saved or reported.
     is_trial: bool = False
     # A number for each item, shared by those that were copies before their encoding.
     originals: Positions | None = None
+    # Spares a backbone that would choose a penalty the search.
+    tuning: Tuning | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -130,8 +143,7 @@ class Problem:
         """The size of the main term when every item has the base score."""
         rows, term = self.rows.sample(_PIECE), self.terms[0]
         scores = np.full(rows.index.shape + self.outputs, self.base_score)
-        sums = term.objective.sums(scores, rows.y, rows.weights)
-        return max(abs(term.value(sums)), 1e-9)
+        return max(abs(term.weight * term.objective.on(rows)(scores)), 1e-9)
 
     @property
     def tolerance(self) -> float:

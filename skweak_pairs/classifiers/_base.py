@@ -1,8 +1,9 @@
 """What every classifier does with its backbone, whatever it learns from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import KW_ONLY
 from math import prod
 from typing import Any, Self
 
@@ -14,22 +15,18 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._estimation.diagnostics import warn_of_gap_code, warn_of_wild_values
-from .._pairs import count_items, holds_pairs, is_frame, kept_items, name_columns
-from .._utils import Floats, Positions, Seed, check_count, make_rng
-from ..backbones import BoostedTrees
-from ..backbones._base import Backbone, Diverged, Ends
-from ..backbones._outliers import GapCode, find_gap_codes, limit_wild_values, mark_gaps
-from ..backbones._problem import Term
+from .. import _saved
+from .._inference import Link
+from .._inference.findings import check_items
+from .._pairs import Rows, holds_pairs, is_frame
+from .._utils import Floats, Seed, announce, check_count, make_rng, with_parameters
+from ..backbones._base import Backbone, Diverged, ExportSpec
+from ..backbones._outliers import GapCode, clean, mark_gaps
+from ..backbones._problem import Criterion, Problem, Term
 from ..backbones._shorthands import SHORTHANDS, make_backbone
-from ._fitting import Task
-
-# Raise this when what a fitted model stores changes, and migrate in `__setstate__`.
-FORMAT_VERSION = 8
-
-BackboneChoice = str | Backbone
 
 
+@with_parameters
 class BackboneClassifier(ClassifierMixin, BaseEstimator):
     """A classifier whose score is ``scale * backbone's score + offset``.
 
@@ -59,32 +56,36 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         Column names, if the items were a DataFrame.
     """
 
-    backbone: BackboneChoice
-    random_state: Seed
-    verbose: int
-
-    classes_: NDArray[Any]
-    _scale: float
-    _offset: float
-    # The backbone's output for each class, if there are more than two.
-    _order: Positions | slice = slice(None)
-    # Why the model can rank items but not give them classes, if so.
-    _why_no_classes: str | None = None
-    # Models before format 8 know of none.
-    _gap_codes: Sequence[GapCode] = ()
+    _: KW_ONLY
+    backbone: str | Backbone = "auto"
+    random_state: Seed = None
+    verbose: int = 0
 
     def _unfitted_copy(self) -> Self:
         draft = copy(self)
         draft._clear_fitted()
-        draft._scale, draft._offset = 1.0, 0.0
-        draft._why_no_classes, draft._gap_codes = None, ()
+        draft._check_params()
+        return draft
+
+    def _check_params(self) -> None:
         if not isinstance(self.verbose, np.bool_):
             check_count(self.verbose, "verbose", 0)
-        return draft
 
     def _clear_fitted(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
+        self._link = Link()
+        self._gap_codes: list[GapCode] = []
+        # Why the model can rank items but not give them classes, if so.
+        self._why_no_classes: str | None = None
+
+    @property
+    def _link(self) -> Link:
+        return Link(self._scale, self._offset, self._order)
+
+    @_link.setter
+    def _link(self, link: Link) -> None:
+        self._scale, self._offset, self._order = link
 
     @contextmanager
     def _training(self) -> Iterator[None]:
@@ -100,50 +101,34 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         self.__dict__.update(vars(draft))
         return self
 
-    def _problem(
-        self, items: Any, term: Term, criterion: Any = None, **known: Any
-    ) -> Task:
-        if self.backbone_._standardises and items.ndim == 2:
-            weights = term.item_weights(items.shape[0])
-            if labels := known.get("labels"):
-                weights[labels.index] += term.rows.weights.mean()
-            self._gap_codes = find_gap_codes(items, weights)
-            items, wildest = limit_wild_values(self._mark_gaps(items), weights)
-            for code in dict.fromkeys(code for _, code, _ in self._gap_codes):
-                marked = [column for column, c, _ in self._gap_codes if c == code]
-                warn_of_gap_code(name_columns(marked, self._columns), code)
-            # A short text has far larger weights than a long one, and rightly.
-            if wildest and not sparse.issparse(items):
-                columns = name_columns(list(wildest), self._columns)
-                warn_of_wild_values(columns, max(wildest.values(), key=abs))
-        seed = int(make_rng(self.random_state).integers(2**31 - 2))
-        return Task(items, [term], criterion, seed, int(self.verbose), **known)
-
-    def _mark_gaps(self, items: Any) -> Any:
-        return mark_gaps(items, self._gap_codes, flag=self.backbone_._is_built_in)
-
-    def _accept_items(self, items: Any, *used: Positions | None) -> list[Any]:
-        """Make the backbone, and check and record the training items.
-
-        Gives them encoded, then each array of positions into them.
-        """
+    def _accept_items(self, items: Any) -> Any:
+        """Make the backbone, and check and record the training items. Encode them."""
         self.backbone_ = make_backbone(self.backbone, items)
-        try:
-            encoded = self.backbone_._encode(items, reset=True)
-        except ValueError:
-            # An item that the fit does not use may be as bad as it likes.
-            is_used = np.zeros(count_items(items), dtype=bool)
-            is_used[np.concatenate([u for u in used if u is not None], None)] = True
-            if is_used.all():
-                raise
-            kept, places = kept_items(items, is_used)
-            used = tuple(None if each is None else places[each] for each in used)
-            encoded = self.backbone_._encode(kept, reset=True)
+        encoded = self.backbone_._encode(items, reset=True)
         self._item_shape = encoded.shape[1:]
         self._columns = list(items.columns) if is_frame(items) else []
         validate_data(self, items, skip_check_array=True)
         self.n_features_in_ = prod(self._item_shape)
-        return [encoded, *used]
+        self.classes_: NDArray[Any] = np.arange(2)
+        return encoded
+
+    def _problem(
+        self, items: Any, term: Term, criterion: Criterion, labels: Rows | None = None
+    ) -> Problem:
+        if self.backbone_._standardises and items.ndim == 2:
+            weights = term.item_weights(items.shape[0])
+            if labels:
+                weights[labels.index] += term.rows.weights.mean()
+            flag = self.backbone_._is_built_in
+            items, self._gap_codes, wildest = clean(items, weights, flag=flag)
+            # A short text has far larger weights than a long one, and rightly.
+            wildest = {} if sparse.issparse(items) else wildest
+            announce(check_items(self._gap_codes, wildest, self._columns))
+        seed = int(make_rng(self.random_state).integers(2**31 - 2))
+        return Problem(items, [term], criterion, seed, int(self.verbose))
+
+    def _mark_gaps(self, items: Any) -> Any:
+        return mark_gaps(items, self._gap_codes, flag=self.backbone_._is_built_in)
 
     def _holds_pairs(self, X: Any) -> bool:
         check_is_fitted(self)
@@ -179,7 +164,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
                 f"X has shape {items.shape}, but the model was fitted on items of "
                 f"shape {self._item_shape}. Pass an array of such items, even for one."
             )
-        scores = self._calibrated(self.backbone_._scores(self._mark_gaps(items)))
+        scores = self._link(self.backbone_._scores(self._mark_gaps(items)))
         if np.isnan(scores).any():
             raise ValueError(
                 f"The score of item {np.argwhere(np.isnan(scores))[0, 0]} is NaN. "
@@ -187,25 +172,21 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
             )
         return scores
 
-    def _calibrated(self, scores: Floats) -> Floats:
-        return self._scale * scores[..., self._order] + self._offset
-
     def _to_probabilities(self, scores: Floats) -> Floats:
         if len(self.classes_) > 2:
             return softmax(scores, axis=-1)
         positive = expit(scores)
         return np.stack([1 - positive, positive], axis=-1)
 
-    def _stand_in(self, X: Any) -> Any:
+    def _embedding(self, X: Any) -> Any:
         """Give features of single items in which the score is about linear."""
         items = self.backbone_._encode(X, reset=False)
-        return self.backbone_._stand_in(self._mark_gaps(items))
+        return self.backbone_._embedding(self._mark_gaps(items))
 
     def _standalone(self) -> Any:
         """Give the fitted model as an object of its backbone's library."""
-        calibration = self._scale, self._offset, self._order
-        ends = Ends(self._item_shape, self._columns, *calibration)
-        return self.backbone_._standalone(ends)
+        spec = ExportSpec(self._item_shape, self._columns, *self._link)
+        return self.backbone_._standalone(spec)
 
     def _check_columns(self, frame: Any) -> None:
         if (columns := list(frame.columns)) == self._columns:
@@ -266,7 +247,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     @property
     def intercept_(self) -> Floats:
         """Constant term of the linear backbone, calibrated, for each row of `coef_`."""
-        return self._calibrated(self._from_backbone("intercept_"))
+        return self._link(self._from_backbone("intercept_"))
 
     @property
     def feature_importances_(self) -> Floats:
@@ -318,19 +299,13 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.input_tags.sparse = tags.input_tags.three_d_array = True
-        tags.input_tags.allow_nan = self.backbone == "trees" or isinstance(
-            self.backbone, BoostedTrees
-        )
+        is_name = isinstance(self.backbone, str) and self.backbone in SHORTHANDS
+        backbone = SHORTHANDS[str(self.backbone)]() if is_name else self.backbone
+        tags.input_tags.allow_nan = getattr(backbone, "_takes_gaps", False)
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_format_version": FORMAT_VERSION}
+        return {**super().__getstate__(), "_format_version": _saved.FORMAT_VERSION}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        version = state.pop("_format_version")
-        if version > FORMAT_VERSION:
-            raise ValueError(
-                f"This model was saved in format {version}, and this release of "
-                f"skweak_pairs reads up to {FORMAT_VERSION}. Upgrade skweak_pairs."
-            )
-        super().__setstate__(state)
+        super().__setstate__(_saved.upgrade(state))

@@ -6,24 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._answers import Winner, ordered_rightly, pair_scores, score_moments
-from .._estimation.calibration import fit_offset
-from .._estimation.consensus import LOGITS_PER_DEVIATION
-from .._estimation.diagnostics import check_not_shares, check_order_learnt
-from .._estimation.prior import given_prior
-from .._pairs import Rows, as_pairs, recurring_items
-from .._utils import Floats, Seed
-from ..objectives import WinnerLoss
-from ._base import BackboneChoice
-from ._fitting import Fit, Task
-from ._pair_classifier import PairClassifier, PriorChoice
-from ._winner_training import train_on_winners
-
-# Even a model that explains nothing keeps its ranking, to be looked at.
-_LEAST_SCALE = 0.01
+from .._answers import Winner, ordered_rightly
+from .._inference import LOGITS_PER_DEVIATION, check_held_out, read_judgements
+from .._pairs import Pairs, Rows, as_pairs
+from .._utils import Floats, Positions, announce, with_parameters
+from ._binary import BinaryClassifier
 
 
-class BradleyTerryClassifier(PairClassifier):
+@with_parameters
+class BradleyTerryClassifier(BinaryClassifier):
     """Learn from which item has more of it: winners, ties or margins of votes.
 
     `y` is +1 if the second item wins, -1 if the first does and 0 for a tie. Between
@@ -69,53 +60,25 @@ class BradleyTerryClassifier(PairClassifier):
     """
 
     _answer_kind = Winner()
-    # Its loss already allows for what only the raters can see.
-    _label_weight = 1.0
-    # The variance of the worth that a new item's features leave open.
-    _residual_variance: float
 
-    def __init__(
-        self,
-        *,
-        prior: PriorChoice = "auto",
-        backbone: BackboneChoice = "auto",
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.prior = prior
-        self.backbone = backbone
-        self.random_state = random_state
-        self.verbose = verbose
-
-    def _objective(self, prior: float) -> WinnerLoss:
-        return WinnerLoss()
-
-    def _arrange(self, items: Any, rows: Rows) -> Rows:
-        rows = rows[rows.weights > 0]
-        return replace(rows, index=recurring_items(items, rows.index))
-
-    def _train(self, matching: Task) -> Fit:
-        fit, consensus = train_on_winners(self.backbone_, matching)
-        check_order_learnt(consensus.scale, consensus.scale_std)
-        if given := given_prior(self.prior):
-            self._set_prior(given)
-        else:
-            self._set_prior(0.5, 0.0, 1.0)
-        if not (given or matching.has_both_labels):
+    def _adopt(self, fitted: Any, labels: Rows | None) -> None:
+        super()._adopt(fitted, labels)
+        # The variance of the worth that a new item's features leave open.
+        self._residual_variance = fitted.model.consensus.variance
+        if self.prior == "auto" and not (labels and np.ptp(labels.y)):
             self._why_no_classes = (
                 "Winners cannot say where the positive class begins, so fit with the "
                 "share of positive items as prior, or with a few labels of each class, "
                 "or only rank the items with decision_function."
             )
 
-        # Spread the scores as far as held-out ones deserved, against the residuals.
-        self.backbone_, self._residual_variance = fit.backbone, consensus.variance
-        ratio = max(consensus.scale / consensus.variance**0.5, _LEAST_SCALE)
-        _, spread = score_moments(fit.scores, np.ones(len(fit.scores)))
-        self._scale = float(LOGITS_PER_DEVIATION * ratio / spread)
-        self._offset = fit_offset(self.prior_, self._scale * fit.fair[0])
-        crowd = consensus.crowd
-        return fit._replace(raters=crowd.summary() if crowd else None)
+    def _judgements(
+        self, pairs: Pairs, y: ArrayLike, index: Positions, scores: Floats
+    ) -> Rows:
+        """Read answers about the items at `index`, which have these log-odds."""
+        rows = replace(self._answer_kind.read(pairs, y), index=index)
+        announce(check_held_out(self._answer_kind, scores[index], rows, self.prior_))
+        return read_judgements(rows, pairs, getattr(self, "raters_", None))
 
     def _as_perceived(self, log_odds: Floats) -> Floats:
         deviations = super()._as_perceived(log_odds) / LOGITS_PER_DEVIATION
@@ -148,6 +111,6 @@ class BradleyTerryClassifier(PairClassifier):
             return super().score(X, y, sample_weight)
         pairs = as_pairs(X)
         rows = self._answer_kind.read(pairs, y, sample_weight)
-        scores = pair_scores(self, pairs)
-        check_not_shares(self._answer_kind, scores, rows)
+        scores = self._pair_scores(pairs)
+        announce(check_held_out(self._answer_kind, scores, rows, self.prior_))
         return ordered_rightly(scores, rows).statistic

@@ -1,12 +1,11 @@
 """The ConfDiff classifier."""
 
-from .._utils import Seed
+from .._utils import with_parameters
 from ..objectives import ConfDiffRisk
-from ._base import BackboneChoice
-from ._pair_classifier import PriorChoice
-from ._risk_classifier import CorrectionChoice, DifferenceRiskClassifier
+from ._risk_classifier import DifferenceRiskClassifier
 
 
+@with_parameters
 class ConfDiffClassifier(DifferenceRiskClassifier):
     """Learn from confidence differences by the ConfDiff risk (Wang et al., 2023).
 
@@ -23,27 +22,6 @@ class ConfDiffClassifier(DifferenceRiskClassifier):
     >>> model.predict([[-2.0], [2.0]])
     array([0, 1])
     """
-
-    def __init__(
-        self,
-        *,
-        prior: PriorChoice = "auto",
-        correction: CorrectionChoice = "abs",
-        loss: str = "logistic",
-        calibrate: bool = True,
-        reorder: bool = True,
-        backbone: BackboneChoice = "auto",
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.prior = prior
-        self.correction = correction
-        self.loss = loss
-        self.calibrate = calibrate
-        self.reorder = reorder
-        self.backbone = backbone
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _objective(self, prior: float) -> ConfDiffRisk:
         return ConfDiffRisk(prior, *self._loss_and_correction())

@@ -1,28 +1,26 @@
 """The CRCR classifier."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit
 
 from .._answers import RARE
+from .._inference import Fitted
 from .._pairs import Rows
-from .._utils import Positions, Seed, check_choice, check_number, warn
-from ..backbones import Linear
-from ..backbones._networks.base import Network
+from .._utils import check_choice, check_number, warn, with_parameters
 from ..exceptions import WeakFitWarning
 from ..objectives import BatchCRCRRisk, ConfDiffRisk, CRCRRisk
 from ..objectives._crcr import above_theta
-from ._base import BackboneChoice
-from ._fitting import Fit, Task
-from ._pair_classifier import PriorChoice
-from ._risk_classifier import CorrectionChoice, DifferenceRiskClassifier
+from ._risk_classifier import DifferenceRiskClassifier
 
 _RISKS = {"pairs": CRCRRisk, "batch": BatchCRCRRisk}
 # Scores are flat if they imply less than this share of the large differences.
 _FLAT = 0.1
 
 
+@with_parameters
 class CRCRClassifier(DifferenceRiskClassifier):
     """Learn from confidence differences by the CRCR risk (Dai et al., 2025).
 
@@ -68,37 +66,11 @@ class CRCRClassifier(DifferenceRiskClassifier):
     array([0, 1])
     """
 
-    # Models before format 7 have no such parameter.
+    _: KW_ONLY
+    alpha: float | Literal["auto"] = "auto"
+    theta: float = 0.4
+    epsilon: float = 1.1
     consistency: Literal["pairs", "batch"] = "pairs"
-
-    def __init__(
-        self,
-        *,
-        prior: PriorChoice = "auto",
-        alpha: float | Literal["auto"] = "auto",
-        theta: float = 0.4,
-        epsilon: float = 1.1,
-        consistency: Literal["pairs", "batch"] = "pairs",
-        correction: CorrectionChoice = "abs",
-        loss: str = "logistic",
-        calibrate: bool = True,
-        reorder: bool = True,
-        backbone: BackboneChoice = "auto",
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.prior = prior
-        self.alpha = alpha
-        self.theta = theta
-        self.epsilon = epsilon
-        self.consistency = consistency
-        self.correction = correction
-        self.loss = loss
-        self.calibrate = calibrate
-        self.reorder = reorder
-        self.backbone = backbone
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -108,9 +80,9 @@ class CRCRClassifier(DifferenceRiskClassifier):
         check_number(self.epsilon, "epsilon", 1, closed="neither")
         check_choice(self.consistency, "consistency", _RISKS)
 
-    def _accept_items(self, items: Any, *used: Positions | None) -> list[Any]:
-        accepted = super()._accept_items(items, *used)
-        if self.consistency == "batch" and not isinstance(self.backbone_, Network):
+    def _accept_items(self, items: Any) -> Any:
+        accepted = super()._accept_items(items)
+        if self.consistency == "batch" and not self.backbone_._trains_in_batches:
             raise ValueError(
                 "consistency='batch' needs a backbone that trains in batches, and "
                 f"{type(self.backbone_).__name__} does not. Use backbone='mlp', or "
@@ -122,23 +94,27 @@ class CRCRClassifier(DifferenceRiskClassifier):
         return self._auto_alpha() if self.alpha == "auto" else float(self.alpha)
 
     def _auto_alpha(self) -> float:
-        if self.consistency == "batch":
-            alpha = 1.0
-        else:
-            alpha = 0.05 if isinstance(self.backbone_, Linear) else 0.1
+        alpha = 0.1 if self.backbone_._is_flexible else 0.05
+        alpha = 1.0 if self.consistency == "batch" else alpha
         return alpha / 4 if self.loss == "sigmoid" else alpha
 
-    def _arrange(self, items: Any, rows: Rows) -> Rows:
-        rows = super()._arrange(items, rows)
+    def _arrange(self, rows: Rows) -> Rows:
         if not above_theta(rows.y, self.theta).any():
             raise ValueError(
                 f"No pair has a difference above theta={self.theta}: the largest is "
                 f"{np.abs(rows.y).max():.3g}. Lower theta, or stretch the "
                 "confidences with RatingScaler."
             )
-        return rows
+        return super()._arrange(rows)
 
     def _objective(self, prior: float) -> CRCRRisk:
+        risk = ConfDiffRisk(prior, *self._loss_and_correction())
+        settings = self._alpha(), float(self.theta), float(self.epsilon)
+        return _RISKS[self.consistency](risk, *settings)
+
+    def _adopt(self, fitted: Fitted, labels: Rows | None) -> None:
+        super()._adopt(fitted, labels)
+        fit, prior = fitted.fit, self.prior_
         if min(prior, 1 - prior) < RARE:
             warn(
                 f"At a prior of {prior:.3g}, CRCR's risk can collapse: the rare class "
@@ -146,21 +122,11 @@ class CRCRClassifier(DifferenceRiskClassifier):
                 "ConfidenceMatchingClassifier or ConfDiffClassifier.",
                 WeakFitWarning,
             )
-        risk = ConfDiffRisk(prior, *self._loss_and_correction())
-        settings = self._alpha(), float(self.theta), float(self.epsilon)
-        return _RISKS[self.consistency](risk, *settings)
-
-    def _train(self, matching: Task) -> Fit:
-        fit = super()._train(matching)
-        if self._alpha() > self._auto_alpha():
-            self._check_not_flat(fit)
-        return fit
-
-    def _check_not_flat(self, fit: Fit) -> None:
-        given = fit.rows.y
-        large = fit.rows.weights * above_theta(given, self.theta) * given
-        implied = np.diff(expit(fit.scores))[:, 0]
-        if large @ implied < _FLAT * (large @ given):
+        large = fit.rows.weights * above_theta(fit.rows.y, self.theta) * fit.rows.y
+        is_flat = large @ np.diff(expit(fit.scores))[:, 0] < _FLAT * (
+            large @ fit.rows.y
+        )
+        if is_flat and self._alpha() > self._auto_alpha():
             warn(
                 f"alpha={self.alpha:g} has flattened the scores: before any "
                 "calibration, they hardly differ even where the answers do. Lower it "

@@ -1,20 +1,16 @@
 """The Pcomp classifier."""
 
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from dataclasses import KW_ONLY
 
-from .._answers import RATER, Order
-from .._estimation.calibration import Calibration, fit_ordered_offset
-from .._pairs import Rows, standard_form
-from .._utils import Seed, check_choice, check_number, warn
+from .._answers import Order
+from .._pairs import Pairs, Rows
+from .._utils import check_choice, check_number, warn, with_parameters
 from ..exceptions import RaterWarning
 from ..objectives import MeanTeacher, Objective, PcompRisk, PcompTeacherRisk
-from ._base import BackboneChoice
-from ._fitting import Task
-from ._risk_classifier import CorrectionChoice, RiskClassifier
+from ._risk_classifier import RiskClassifier
 
 
+@with_parameters
 class PcompClassifier(RiskClassifier):
     """Learn from which item of a pair is more likely positive (Feng et al., 2021).
 
@@ -62,30 +58,11 @@ class PcompClassifier(RiskClassifier):
 
     _answer_kind = Order()
 
-    def __init__(
-        self,
-        *,
-        prior: float = 0.5,
-        correction: CorrectionChoice = "abs",
-        loss: str = "logistic",
-        teacher: bool = False,
-        teacher_decay: float = 0.97,
-        teacher_weight: float = 10.0,
-        calibrate: bool = True,
-        backbone: BackboneChoice = "auto",
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.prior = prior
-        self.correction = correction
-        self.loss = loss
-        self.teacher = teacher
-        self.teacher_decay = teacher_decay
-        self.teacher_weight = teacher_weight
-        self.calibrate = calibrate
-        self.backbone = backbone
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    prior: float = 0.5
+    teacher: bool = False
+    teacher_decay: float = 0.97
+    teacher_weight: float = 10.0
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -98,16 +75,14 @@ class PcompClassifier(RiskClassifier):
         check_number(self.teacher_decay, "teacher_decay", 0, 1)
         check_number(self.teacher_weight, "teacher_weight")
 
-    def _arrange(self, items: Any, rows: Rows) -> Rows:
-        """Put the winner second."""
-        if RATER in rows.columns:
+    def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Pairs, Rows]:
+        if pairs.raters is not None:
             warn(
                 "PcompClassifier takes every rater at their word. To learn whom to "
                 "trust, use BradleyTerryClassifier.",
                 RaterWarning,
             )
-        rows = replace(rows, columns={})
-        return standard_form(items, self._answer_kind.swap(rows, rows.y < 0))
+        return super()._usable(pairs, rows)
 
     def _objective(self, prior: float) -> Objective:
         loss, correction = self._loss_and_correction()
@@ -115,6 +90,3 @@ class PcompClassifier(RiskClassifier):
             return PcompRisk(prior, loss, correction)
         teacher = MeanTeacher(float(self.teacher_decay), float(self.teacher_weight))
         return PcompTeacherRisk(prior, loss, teacher)
-
-    def _calibration(self, task: Task) -> Calibration | None:
-        return partial(fit_ordered_offset, self.prior_) if self.calibrate else None

@@ -1,27 +1,23 @@
 """What the published methods share: a loss, a correction, and optional calibration."""
 
-from dataclasses import replace
-from typing import Any, Literal
+from abc import abstractmethod
+from copy import copy
+from dataclasses import KW_ONLY, replace
+from typing import Literal
 
 from .._answers import Difference
-from .._estimation.calibration import Calibration
-from .._estimation.prior import (
-    check_positive_class,
-    share_from_similarities,
-)
+from .._inference import Method
 from .._pairs import Pairs, Rows
-from .._utils import check_choice, check_number, warn
+from .._utils import check_choice, check_number, warn, with_parameters
 from ..exceptions import WeakFitWarning
-from ..objectives import LOSSES, Correction, Loss
-from ._fitting import Task, fit_backbone
-from ._pair_classifier import PairClassifier
-
-CorrectionChoice = Literal["abs", "relu"] | float | None
+from ..objectives import LOSSES, Correction, Loss, Objective
+from ._binary import BinaryClassifier
 
 _SLOPES = {"abs": 1.0, "relu": 0.0, None: -1.0}
 
 
-class RiskClassifier(PairClassifier):
+@with_parameters
+class RiskClassifier(BinaryClassifier):
     """Minimises a rewritten risk, which needs the prior first.
 
     Parameters
@@ -37,14 +33,24 @@ class RiskClassifier(PairClassifier):
         were given: raters are reported in `raters_`, but not corrected for.
     """
 
-    correction: CorrectionChoice
-    loss: str
-    calibrate: bool
+    _: KW_ONLY
+    correction: Literal["abs", "relu"] | float | None = "abs"
+    loss: str = "logistic"
+    calibrate: bool = True
 
-    def _check_params(self) -> None:
-        super()._check_params()
+    @abstractmethod
+    def _objective(self, prior: float) -> Objective:
+        """Give the risk."""
+
+    def _arrange(self, rows: Rows) -> Rows:
+        """Put the pairs as the risk wants them, or refuse them."""
+        return rows
+
+    def _method(self) -> Method:
         check_choice(self.calibrate, "calibrate", [True, False])
         self._loss_and_correction()
+        method = super()._method()._replace(calibrate=bool(self.calibrate))
+        return method._replace(risk=self._objective, arrange=self._arrange)
 
     def _loss_and_correction(self) -> tuple[Loss, Correction]:
         check_choice(self.loss, "loss", LOSSES)
@@ -55,17 +61,10 @@ class RiskClassifier(PairClassifier):
             slope = check_number(self.correction, "correction")
         return LOSSES[self.loss], Correction(slope)
 
-    @property
-    def _is_as_published(self) -> bool:
-        return not self.calibrate
-
-    def _calibration(self, task: Task) -> Calibration | None:
-        return super()._calibration(task) if self.calibrate else None
-
-    def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Rows, None]:
+    def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Pairs, Rows]:
         """Leave out the chosen pairs, which would bias the risk."""
         if pairs.suggested is None or not pairs.suggested.any():
-            return rows, None
+            return pairs, rows
         cause = f"{type(self).__name__}'s risk assumes pairs drawn at random"
         advice = "Use ConfidenceMatchingClassifier or BradleyTerryClassifier to learn"
         if not (weights := rows.weights * ~pairs.suggested).any():
@@ -75,9 +74,12 @@ class RiskClassifier(PairClassifier):
             f"{advice} from those too.",
             WeakFitWarning,
         )
-        return replace(rows, weights=weights), None
+        random = copy(pairs)
+        random.suggested = None
+        return random, replace(rows, weights=weights)
 
 
+@with_parameters
 class DifferenceRiskClassifier(RiskClassifier):
     """A published method on confidence differences.
 
@@ -88,19 +90,19 @@ class DifferenceRiskClassifier(RiskClassifier):
         how the pairs were stored. With False, corrections see the order given.
     """
 
-    reorder: bool
+    _: KW_ONLY
+    reorder: bool = True
     _answer_kind = Difference()
 
     def _check_params(self) -> None:
         super()._check_params()
         check_choice(self.reorder, "reorder", [True, False])
 
-    def _arrange(self, items: Any, rows: Rows) -> Rows:
-        if self.reorder:
-            return self._answer_kind.alternate_winners(items, rows)
-        return super()._arrange(items, rows)
+    def _arrange(self, rows: Rows) -> Rows:
+        return self._answer_kind.alternate_winners(rows) if self.reorder else rows
 
 
+@with_parameters
 class SimilarityRiskClassifier(RiskClassifier):
     """A published method on whether two items share a class.
 
@@ -121,20 +123,14 @@ class SimilarityRiskClassifier(RiskClassifier):
         Both are `prior_`: these pairs leave no range. It is no confidence interval.
     """
 
+    _: KW_ONLY
+    positive_class: str | None = None
+
     def _check_params(self) -> None:
         super()._check_params()
-        check_positive_class(self.positive_class)
         if self.prior == 0.5:
             raise ValueError(
                 "This risk divides by the difference between the class priors, so it "
                 "is undefined at prior=0.5. For balanced classes use "
                 "ConfidenceMatchingClassifier(signal='similarity')."
             )
-
-    def _estimate_prior(self, matching: Task) -> tuple[float]:
-        def match() -> tuple:
-            fit = fit_backbone(self.backbone_, matching)
-            return *fit.fair, fit.r2
-
-        share = share_from_similarities(matching.rows, match)
-        return (1 - share if self.positive_class == "minority" else share,)

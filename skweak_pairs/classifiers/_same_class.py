@@ -1,7 +1,7 @@
 """The classifier of any number of classes, from "same" and "different" answers."""
 
-from dataclasses import replace
-from typing import Any, Self
+from copy import copy
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,43 +9,23 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
 from .._answers import (
-    LearnsFromAnswers,
     SameOrDifferent,
     chance_of_sharing,
     class_positions,
-    known_raters,
     match_classes,
-    pair_scores,
     read_names,
-    report_raters,
-    with_raters,
 )
-from .._estimation.diagnostics import (
-    check_classes_used,
-    check_learnt,
-    check_two_classes_suffice,
-)
-from .._estimation.labels import check_names, check_similarities
-from .._pairs import (
-    Pairs,
-    Rows,
-    as_pairs,
-    is_taught,
-    originals_at,
-    read_labels,
-    standard_form,
-)
-from .._utils import Floats, Positions, Seed, check_count
-from ..backbones._problem import Term
-from ..objectives import SameClassLoss
-from ._base import BackboneChoice, BackboneClassifier
-from ._class_training import ClassFit, train_on_same, train_with_labels
+from .._inference import Method, known_raters
+from .._inference.findings import check_classes_used, check_names
+from .._pairs import Pairs, Rows, as_pairs, is_taught, read_labels
+from .._utils import Floats, Positions, announce, check_count, with_parameters
+from ._pair_classifier import PairClassifier
 
-# The time of a fit grows with about the square of the number of classes.
 _MOST_CLASSES = 200
 
 
-class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
+@with_parameters
+class SameClassClassifier(PairClassifier):
     """Learn any number of classes from answers to "are these two the same kind?".
 
     `y` is 1 for "same" and 0 for "different", or the share of the votes for "same".
@@ -95,95 +75,46 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
     ['ash']
     """
 
+    n_classes: int = 2
     _answer_kind = SameOrDifferent()
-    # Models before format 8 do not record it.
-    _is_named = True
 
-    def __init__(
-        self,
-        n_classes: int = 2,
-        *,
-        backbone: BackboneChoice = "auto",
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_classes = n_classes
-        self.backbone = backbone
-        self.random_state = random_state
-        self.verbose = verbose
+    def _method(self) -> Method:
+        return Method(self._answer_kind, n_classes=len(self.classes_))
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train on pairs and the answer about each.
-
-        Parameters
-        ----------
-        X : Pairs or array-like of shape (n_pairs, 2, ...)
-            The pairs. `Pairs` may also carry raters, and a few labels, as numbers or
-            texts, which name the classes and are learnt from too.
-        y : array-like of shape (n_pairs,)
-            1 for "same", 0 for "different", or the share of the votes for "same".
-        sample_weight : array-like of shape (n_pairs,), optional
-            A weight of 2 counts as judging the pair twice. For shares, pass the number
-            of votes.
-
-        Returns
-        -------
-        self
-        """
-        draft, pairs = self._unfitted_copy(), as_pairs(X)
+    def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Pairs, Rows]:
+        """With no prior to measure, it does not matter how pairs were chosen."""
         n_classes = check_count(self.n_classes, "n_classes", 2)
-        given, raters = with_raters(self._judged_rows(pairs, y, sample_weight), pairs)
-        n_items = int(is_taught(pairs).sum())
-        if n_classes > max(min(n_items, _MOST_CLASSES), 2):
+        if n_classes > max(min(n_items := is_taught(pairs).sum(), _MOST_CLASSES), 2):
             raise ValueError(
                 f"n_classes can be at most {_MOST_CLASSES}, and at most the number "
                 f"of items, {n_items:,}; got {n_classes:,}. Lower it."
             )
-        draft.classes_ = np.arange(n_classes)
-        labels, names = read_names(
-            np.empty(0) if pairs.labels is None else pairs.labels, draft.classes_
-        )
-        items, index, labelled = draft._accept_items(
-            pairs.items, pairs.index, labels.index
-        )
-        rows = standard_form(items, replace(given, index=index))
-        labels = replace(labels, index=labelled)
-        if n_classes == 2:
-            check_two_classes_suffice(given)
-        term = Term(rows, SameClassLoss(n_classes))
-        originals = originals_at(pairs, index, items.shape[0])
-        task = draft._problem(items, term, labels=labels, originals=originals)
+        pairs = copy(pairs)
+        pairs.suggested = None
+        return pairs, rows
 
-        with self._training():
-            found = train_on_same(draft.backbone_, task, n_classes)
-            if labels:
-                labels = standard_form(task.items, labels)
-                check_similarities(rows, labels, items.shape[0])
-                found = train_with_labels(draft.backbone_, found, labels, n_classes)
-        draft._adopt(found)
-        draft._is_named = False
-        if labels:
-            scores = draft.backbone_._row_scores(task.items, labels)[:, 0]
-            draft._name(labels, names, draft._calibrated(scores))
-        check_learnt(found.rates.r2, len(rows))
-        check_classes_used(draft.class_shares_, draft.classes_)
-        if raters is not None and found.rates.raters:
-            draft.raters_ = report_raters(raters, given, found.rates.raters) | {
-                "same_rightly": found.rates.rightly[:-1],
-                "same_wrongly": found.rates.wrongly[:-1],
-            }
-        return self._take_state(draft)
+    def _read_labels(self, pairs: Pairs) -> Rows:
+        known = np.empty(0) if pairs.labels is None else pairs.labels
+        labels, self.classes_ = read_names(known, np.arange(self.n_classes))
+        return labels
 
-    def _adopt(self, found: ClassFit) -> None:
-        """Take a fit for this model's, with its classes numbered from the largest."""
-        self.backbone_, self._scale = found.fit.backbone, found.scale
-        self._order = slice(None)
-        self.same_rightly_ = float(found.rates.rightly[-1])
-        self.same_wrongly_ = float(found.rates.wrongly[-1])
-        classes = found.classes[found.fit.task.item_weights > 0]
-        counts = np.bincount(classes, minlength=len(self.classes_))
-        self.class_shares_ = counts / counts.sum()
+    def _adopt(self, fitted: Any, labels: Rows | None) -> None:
+        """Number the classes from the largest, unless labels name them."""
+        (wrongly, rightly, *_), problem = fitted.model.rates, fitted.fit.problem
+        self.same_wrongly_, self.same_rightly_ = float(wrongly[-1]), float(rightly[-1])
+        if hasattr(self, "raters_"):
+            self.raters_ |= {"same_rightly": rightly[:-1], "same_wrongly": wrongly[:-1]}
+
+        def scores(positions: Positions) -> Floats:
+            return self._link(self.backbone_._scores_at(problem.items, positions))
+
+        found = self._to_probabilities(scores(np.flatnonzero(problem.item_weights)))
+        counts = np.bincount(found.argmax(axis=1), minlength=len(self.classes_))
+        self.class_shares_, self._is_named = counts / counts.sum(), False
         self._reorder(np.argsort(-counts, kind="stable"))
+        if labels:
+            self._name(labels, self.classes_, scores(labels.index[:, 0]))
+        announce(check_classes_used(self.class_shares_, self.classes_))
 
     def _orient(self, X: Any, y: ArrayLike) -> None:
         labels, names = read_names(read_labels(y, X), self.classes_)
@@ -195,7 +126,7 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
         probabilities = self._to_probabilities(scores)
         order = match_classes(probabilities, labels.y)
         predicted = probabilities[:, order].argmax(axis=1)
-        check_names(names, labels.y, predicted, self.class_shares_[order])
+        announce(check_names(names, labels.y, predicted, self.class_shares_[order]))
         self._reorder(order)
         self.classes_, self._is_named = names, True
 
@@ -213,7 +144,7 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
             places = known_raters(self.raters_, pairs.raters)
             wrongly = np.append(self.raters_["same_wrongly"], wrongly)[places]
             rightly = np.append(self.raters_["same_rightly"], rightly)[places]
-        shared = chance_of_sharing(pair_scores(self, pairs))
+        shared = chance_of_sharing(self._pair_scores(pairs))
         return wrongly + (rightly - wrongly) * shared
 
     def score(
@@ -242,7 +173,7 @@ class SameClassClassifier(BackboneClassifier, LearnsFromAnswers):
         if not self._holds_pairs(X):
             return self._accuracy(X, read_labels(y, X), sample_weight)
         pairs = as_pairs(X)
-        rows = self._judged_rows(pairs, y, sample_weight)
+        rows = self._answer_kind.read(pairs, y, sample_weight)
         chance = self._expected_answers(pairs)
         each = rows.y * np.log(chance) + (1 - rows.y) * np.log1p(-chance)
         return float(np.average(each, weights=rows.weights))

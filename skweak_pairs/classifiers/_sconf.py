@@ -1,14 +1,17 @@
 """The Sconf classifier."""
 
+from dataclasses import KW_ONLY
+
 from .._answers import Similarity
-from .._utils import Seed, check_choice, warn
+from .._inference import Fitted
+from .._pairs import Rows
+from .._utils import check_choice, warn, with_parameters
 from ..exceptions import WeakFitWarning
 from ..objectives import SconfRisk
-from ._base import BackboneChoice
-from ._pair_classifier import PriorChoice
-from ._risk_classifier import CorrectionChoice, SimilarityRiskClassifier
+from ._risk_classifier import SimilarityRiskClassifier
 
 
+@with_parameters
 class SconfClassifier(SimilarityRiskClassifier):
     """Learn from similarity confidences by the Sconf risk (Cao et al., 2021).
 
@@ -34,28 +37,8 @@ class SconfClassifier(SimilarityRiskClassifier):
     array([0, 1])
     """
 
-    def __init__(
-        self,
-        *,
-        prior: PriorChoice = "auto",
-        positive_class: str | None = None,
-        sampling: str = "all",
-        correction: CorrectionChoice = "abs",
-        loss: str = "logistic",
-        calibrate: bool = True,
-        backbone: BackboneChoice = "auto",
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.prior = prior
-        self.positive_class = positive_class
-        self.sampling = sampling
-        self.correction = correction
-        self.loss = loss
-        self.calibrate = calibrate
-        self.backbone = backbone
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    sampling: str = "all"
 
     @property
     def _answer_kind(self) -> Similarity:
@@ -71,10 +54,13 @@ class SconfClassifier(SimilarityRiskClassifier):
             )
 
     def _objective(self, prior: float) -> SconfRisk:
+        return SconfRisk(prior, *self._loss_and_correction(), self.sampling)
+
+    def _adopt(self, fitted: Fitted, labels: Rows | None) -> None:
+        super()._adopt(fitted, labels)
         if self.sampling != "all":
             warn(
                 f"With only {self.sampling} pairs, the Sconf risk is known to collapse "
                 "to one class. If you can, draw pairs at random (sampling='all').",
                 WeakFitWarning,
             )
-        return SconfRisk(prior, *self._loss_and_correction(), self.sampling)

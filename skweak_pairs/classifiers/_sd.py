@@ -1,13 +1,12 @@
 """The SD classifier."""
 
 from .._answers import SameClass
-from .._utils import Seed
+from .._utils import with_parameters
 from ..objectives import SconfRisk
-from ._base import BackboneChoice
-from ._pair_classifier import PriorChoice
-from ._risk_classifier import CorrectionChoice, SimilarityRiskClassifier
+from ._risk_classifier import SimilarityRiskClassifier
 
 
+@with_parameters
 class SDClassifier(SimilarityRiskClassifier):
     """Learn from similar and dissimilar pairs (Shimada et al., 2021).
 
@@ -26,27 +25,6 @@ class SDClassifier(SimilarityRiskClassifier):
     """
 
     _answer_kind = SameClass()
-
-    def __init__(
-        self,
-        *,
-        prior: PriorChoice = "auto",
-        positive_class: str | None = None,
-        correction: CorrectionChoice = "abs",
-        loss: str = "logistic",
-        calibrate: bool = True,
-        backbone: BackboneChoice = "auto",
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.prior = prior
-        self.positive_class = positive_class
-        self.correction = correction
-        self.loss = loss
-        self.calibrate = calibrate
-        self.backbone = backbone
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _objective(self, prior: float) -> SconfRisk:
         return SconfRisk(prior, *self._loss_and_correction())

@@ -1,7 +1,6 @@
 """The same backbones on true labels."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,12 +10,13 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 
 from .._answers import check_weights, encode_classes
 from .._pairs import Pairs, Rows, standard_form
-from .._utils import Floats, Seed
+from .._utils import with_parameters
 from ..backbones._problem import Term
 from ..objectives import ClassLoss, Objective, SupervisedRisk
-from ._base import BackboneChoice, BackboneClassifier
+from ._base import BackboneClassifier
 
 
+@with_parameters
 class SupervisedClassifier(BackboneClassifier):
     """An ordinary classifier on the same backbones: a teacher, or a baseline.
 
@@ -32,17 +32,6 @@ class SupervisedClassifier(BackboneClassifier):
     >>> SupervisedClassifier().fit(X, y).predict([[2.5]]).tolist()
     ['yes']
     """
-
-    def __init__(
-        self,
-        *,
-        backbone: BackboneChoice = "auto",
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.backbone = backbone
-        self.random_state = random_state
-        self.verbose = verbose
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Minimise the logistic loss on labelled items.
@@ -68,7 +57,7 @@ class SupervisedClassifier(BackboneClassifier):
         draft = self._unfitted_copy()
         given = column_or_1d(y, warn=True)
         check_consistent_length(X, given)
-        items, _ = draft._accept_items(X, np.arange(len(given)))
+        items = draft._accept_items(X)
         weights = check_weights(sample_weight, len(given))
         used = np.flatnonzero(weights)
         draft.classes_, labels = encode_classes(given[used])
@@ -78,7 +67,7 @@ class SupervisedClassifier(BackboneClassifier):
         if len(draft.classes_) == 2:
             share = np.average(labels, weights=weights[used])
             risk, base_score = SupervisedRisk(), float(logit(share))
-        problem = draft._problem(items, Term(rows, risk), partial(_log_loss, risk))
+        problem = draft._problem(items, Term(rows, risk), lambda s, r: risk.on(r)(s))
 
         with self._training():
             draft.backbone_._fit(replace(problem, base_score=base_score))
@@ -88,7 +77,3 @@ class SupervisedClassifier(BackboneClassifier):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = True
         return tags
-
-
-def _log_loss(risk: Objective, scores: Floats, rows: Rows) -> float:
-    return float(risk(scores, rows.y, rows.weights)[0])

@@ -1,9 +1,9 @@
 """The papers' data sets: Gaussian setups and binary benchmarks."""
 
-from .. import _utils
+from .. import _saved
 from ._benchmarks import fetch_benchmark, split_benchmark
-from ._gaussian import gaussian_posterior, make_gaussian_setup  # noqa: F401
+from ._gaussians import make_gaussian_setup
 
 __all__ = ["fetch_benchmark", "make_gaussian_setup", "split_benchmark"]
 
-_utils.publish(__name__, *__all__, "gaussian_posterior")
+__getattr__ = _saved.moved_from(__name__)

@@ -1,6 +1,5 @@
 """Looking at a model, its raters and its items, without labels."""
 
-from .. import _utils
 from ._confidence_fit import ConfidenceFitDisplay
 from ._item_scores import ItemScores, item_scores
 from ._permutation import permutation_importance
@@ -13,5 +12,3 @@ __all__ = [
     "item_scores",
     "permutation_importance",
 ]
-
-_utils.publish(__name__, *__all__)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
-from .._answers import given_and_implied
+from .._unwrap import given_and_implied
 from .._utils import require
 
 _N_BINS = 12

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._answers import Winner, pair_classifier_in
-from .._estimation import read_winners, worths_and_errors
+from .._inference import Consensus
 from .._pairs import as_pairs, recurring_items
-from .._utils import final_input
+from .._unwrap import final_input, pair_classifier_in
 
 
 class ItemScores(NamedTuple):
@@ -70,8 +69,8 @@ def item_scores(estimator: Any, X: Any, y: ArrayLike) -> ItemScores:
     >>> bool(np.corrcoef(score, worth)[0, 1] > 0.95), std.shape
     (True, (50,))
     """
-    classifier, kind = pair_classifier_in(estimator)
-    if not isinstance(kind, Winner):
+    classifier = pair_classifier_in(estimator)
+    if classifier._answer_kind.family != "winners":
         raise TypeError(
             "item_scores needs a BradleyTerryClassifier, whose items have a worth of "
             f"their own. To rank by a {type(classifier).__name__}, use its "
@@ -81,8 +80,9 @@ def item_scores(estimator: Any, X: Any, y: ArrayLike) -> ItemScores:
     # Pairwise would drop the items of no pair, so they go through as single ones.
     scores = classifier.decision_function(final_input(estimator, pairs.items))
     index = recurring_items(pairs.items, pairs.index)
-    rows = read_winners(classifier, pairs, y, index, scores)
-    found = worths_and_errors(classifier, scores, rows)
+    consensus = Consensus(classifier._judgements(pairs, y, index, scores), len(scores))
+    consensus.fit(classifier._as_perceived(scores), classifier._residual_variance)
+    found = consensus.worths, consensus.errors()
     for values in found:
         values[pairs.index] = values[index]
     return ItemScores(*(v if pairs is X else v[pairs.index] for v in found))

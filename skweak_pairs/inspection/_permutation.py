@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Bunch
 
-from .._answers import pair_classifier_in
 from .._pairs import (
     Pairs,
     as_pairs,
@@ -16,6 +15,7 @@ from .._pairs import (
     item_rank,
     with_items,
 )
+from .._unwrap import pair_classifier_in
 from .._utils import Positions, Seed, check_count, make_rng
 
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._answers import pair_classifier_in
+from .._unwrap import pair_classifier_in
 from .._utils import require
 
 # More names than this would overlap.
@@ -64,7 +64,7 @@ class RaterDisplay:
         -------
         RaterDisplay
         """
-        classifier, _ = pair_classifier_in(estimator)
+        classifier = pair_classifier_in(estimator)
         if not hasattr(classifier, "raters_"):
             raise ValueError(
                 f"This {type(classifier).__name__} has no raters_. Fit on pairs that "

@@ -119,10 +119,24 @@ class Objective(ABC):
     def gradient(self, scores: Array, y: Array, weights: Array, sums: Array) -> Array:
         """Differentiate the value by these rows' scores, given all rows' sums."""
 
+    def activate(self, scores: Array) -> Array:
+        """Give what `sums` and `gradient` take of an item, once for all its rows."""
+        return scores
+
+    def backward(self, activated: Array, gradient: Array) -> Array:
+        """Turn a gradient by what `activate` gave into one by the scores."""
+        return gradient
+
     def __call__(self, scores: Array, y: Array, weights: Array) -> tuple[Array, Array]:
         """Give the value and the gradient, of the shape of `scores`."""
-        sums = self.sums(scores, y, weights)
-        return self.value(sums), self.gradient(scores, y, weights, sums)
+        sums = self.sums(activated := self.activate(scores), y, weights)
+        gradient = self.gradient(activated, y, weights, sums)
+        return self.value(sums), self.backward(activated, gradient)
+
+    def on(self, rows: Any) -> Callable[[Array], float]:
+        """Give the value on some rows, as a function of their scores."""
+        y, weights = rows.y, rows.weights
+        return lambda s: float(self.value(self.sums(self.activate(s), y, weights)))
 
     def smoothed(self, width: float, risk_width: float | None = None) -> Self:
         """Replace each absolute value of a row's scores by Huber's, of this `width`.
@@ -135,3 +149,19 @@ class Objective(ABC):
     def hints(self) -> SolverHints:
         """Advice to the solvers, which most objectives need not give."""
         return SolverHints()
+
+
+class MeanLoss(Objective):
+    """A weighted mean of one loss for each row."""
+
+    @abstractmethod
+    def losses(self, scores: Array, y: Array) -> Array:
+        """Give each row's loss."""
+
+    def sums(self, scores: Array, y: Array, weights: Array) -> Array:
+        """Give the total weight and the total loss."""
+        total = (weights * self.losses(scores, y)).sum()
+        return namespace(scores).stack([weights.sum(), total])
+
+    def value(self, sums: Array) -> Array:
+        return sums[1] / sums[0]

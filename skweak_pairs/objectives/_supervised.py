@@ -2,27 +2,21 @@
 
 from dataclasses import dataclass
 
-from ._base import Array, Objective, SolverHints, logistic_hessian, namespace
+from ._base import Array, MeanLoss, SolverHints, logistic_hessian
 from ._losses import LOSSES, Loss
 
 
 @dataclass(frozen=True)
-class SupervisedRisk(Objective):
+class SupervisedRisk(MeanLoss):
     """The mean loss on labels of ``scale * scores + offset``, shape (n_items, 1)."""
 
     loss: Loss = LOSSES["logistic"]
     scale: float = 1.0
     offset: float = 0.0
 
-    def sums(self, scores: Array, y: Array, weights: Array) -> Array:
-        """Give the total weight and the total loss."""
-        xp = namespace(scores)
+    def losses(self, scores: Array, y: Array) -> Array:
         positive, negative = self.loss.values(self._log_odds(scores[:, 0]))
-        losses = y * positive + (1 - y) * negative
-        return xp.stack([xp.sum(weights), xp.sum(weights * losses)])
-
-    def value(self, sums: Array) -> Array:
-        return sums[1] / sums[0]
+        return y * positive + (1 - y) * negative
 
     def gradient(self, scores: Array, y: Array, weights: Array, sums: Array) -> Array:
         positive, negative = self.loss.slopes(self._log_odds(scores[:, 0]))

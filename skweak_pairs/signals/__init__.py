@@ -1,12 +1,11 @@
 """Making pairs and their confidences, from people's ratings or from labels."""
 
-from .. import _utils
+from .. import _saved
 from ._confidence import ConfidenceDifference, SimilarityConfidence
 from ._ratings import RatingScaler
 from ._sampling import sample_pairs
 from ._simulated import SimulatedSupervision
 from ._spreader import PosteriorSpreader
-from ._teacher import flatten_images  # noqa: F401
 from ._winners import encode_winners
 
 __all__ = [
@@ -19,4 +18,4 @@ __all__ = [
     "sample_pairs",
 ]
 
-_utils.publish(__name__, *__all__, "flatten_images")
+__getattr__ = _saved.moved_from(__name__)

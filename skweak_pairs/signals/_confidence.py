@@ -1,6 +1,7 @@
 """Confidences of pairs, computed from a teacher's posteriors."""
 
 from contextlib import AbstractContextManager
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -18,11 +19,12 @@ from .._pairs import (
     text_pairs_advice,
     used_items,
 )
-from .._utils import Floats, Seed, check_number, check_prior, make_rng
+from .._utils import Floats, Seed, check_number, check_prior, make_rng, with_parameters
+from ._default_teacher import default_teacher
 from ._seeding import rng_for, seeded_clone
-from ._teacher import default_teacher
 
 
+@with_parameters
 class TeacherSignal(BaseEstimator):
     """What the two signals share: a teacher, and its posteriors for pairs.
 
@@ -58,24 +60,14 @@ class TeacherSignal(BaseEstimator):
         Share of positive labels in `fit`; without labels, the mean posterior.
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        spreader: Any = None,
-        noise: float = 0.0,
-        noise_ratio: float = 1.0,
-        prefit: bool = False,
-        prior: float | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.spreader = spreader
-        self.noise = noise
-        self.noise_ratio = noise_ratio
-        self.prefit = prefit
-        self.prior = prior
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    spreader: Any = None
+    noise: float = 0.0
+    noise_ratio: float = 1.0
+    prefit: bool = False
+    prior: float | None = None
+    random_state: Seed = None
 
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Train the teacher, and the spreader on its posteriors.
@@ -215,6 +207,7 @@ def _shift(posteriors: Floats, odds_ratio: float) -> Floats:
     return weighted / (weighted + (1 - posteriors))
 
 
+@with_parameters
 class ConfidenceDifference(TeacherSignal):
     """How much more likely a teacher finds the second item to be positive.
 
@@ -253,6 +246,7 @@ class ConfidenceDifference(TeacherSignal):
         return self._differences(self._posteriors(X), self._noise_rng(X))
 
 
+@with_parameters
 class SimilarityConfidence(TeacherSignal):
     """How likely a teacher finds it that two items share a class.
 

@@ -1,5 +1,6 @@
 """A whole experiment, from labels to pairs to a model, as one classifier."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -15,12 +16,13 @@ from .._answers import (
     Order,
     SameClass,
     Winner,
-    answer_kind,
-    orient,
     split_labels,
 )
+from .._orient import orient
 from .._pairs import Pairs
-from .._utils import Seed, check_prior, final_step, make_rng
+from .._unwrap import final_step
+from .._utils import Seed, check_prior, make_rng, with_parameters
+from ..classifiers import PairClassifier
 from ._confidence import ConfidenceDifference, SimilarityConfidence, TeacherSignal
 from ._sampling import sample_pairs
 from ._seeding import GENERATORS, draw_seed, rng_for, seeded_clone
@@ -32,6 +34,7 @@ _SIGNALS_FOR = {
 }
 
 
+@with_parameters
 class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Train a pair classifier on comparisons simulated from labelled items.
 
@@ -102,22 +105,13 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     True
     """
 
-    def __init__(
-        self,
-        classifier: Any,
-        signal: Any,
-        *,
-        n_pairs: int | None = None,
-        prior: float | None = None,
-        replace: bool = False,
-        random_state: Seed = None,
-    ) -> None:
-        self.classifier = classifier
-        self.signal = signal
-        self.n_pairs = n_pairs
-        self.prior = prior
-        self.replace = replace
-        self.random_state = random_state
+    classifier: Any
+    signal: Any
+    _: KW_ONLY
+    n_pairs: int | None = None
+    prior: float | None = None
+    replace: bool = False
+    random_state: Seed = None
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Simulate comparisons of the items, and train the classifier on them.
@@ -190,19 +184,19 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def _check_parts(self) -> AnswerKind:
         method = final_step(self.classifier)
-        name, kind = type(method).__name__, answer_kind(method)
-        if kind is None:
+        name = type(method).__name__
+        if not isinstance(method, PairClassifier):
             raise TypeError(
                 "classifier must be a pair classifier, such as CRCRClassifier, or a "
                 f"Pipeline or search that ends in one; got {name}."
             )
-        suitable = _SIGNALS_FOR[kind.signal]
+        suitable = _SIGNALS_FOR[method._answer_kind.signal]
         if not isinstance(self.signal, suitable):
             wanted = " or ".join(f"{signal.__name__}()" for signal in suitable)
             raise ValueError(
                 f"This {name} cannot learn from signal={self.signal!r}. Pass {wanted}."
             )
-        return kind
+        return method._answer_kind
 
     def _chosen_prior(self) -> float | None:
         priors = {
@@ -308,7 +302,7 @@ def _pass_on_prior(method: Any, kind: AnswerKind, share: float) -> bool:
     default = {Winner: "auto", Order: 0.5}.get(type(kind))
     if default and method.prior == default:
         method.set_params(prior=share)
-    if kind.names_classes or not kind.has_two_classes:
+    if kind.names_classes or kind.family == "classes":
         return not kind.names_classes
     guessing = method.positive_class is None and method.prior in ("auto", 0.5)
     if kind.sampling != "all" and method.prior == "auto":

@@ -157,7 +157,7 @@ def test_trees_choose_in_a_table_with_gaps_and_categories():
 
 def test_a_network_stands_in_by_its_last_hidden_layer():
     model = make_model(backbone="mlp").fit(ASKED, C)
-    hidden = np.c_[model._stand_in(ITEMS), np.ones(2000)]
+    hidden = np.c_[model._embedding(ITEMS), np.ones(2000)]
     scores = model.decision_function(ITEMS)
     assert hidden.shape == (2000, 17)
     fitted = hidden @ np.linalg.lstsq(hidden, scores, rcond=None)[0]

@@ -1,6 +1,5 @@
 """Every backbone minimises a sum of terms, and can go on from an earlier fit."""
 
-import pickle
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,12 +7,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.special import expit
-from sklearn.base import clone
 from synthetic import BACKBONES, QUICK_NETWORK, draw, need_torch, small_backbone
 
 from skweak_pairs._pairs import Rows
 from skweak_pairs.backbones import Linear, TorchModule
-from skweak_pairs.backbones._problem import Problem, Term
+from skweak_pairs.backbones._problem import Problem, Term, Tuning
 from skweak_pairs.objectives import (
     LOSSES,
     ConfDiffRisk,
@@ -162,48 +160,8 @@ def test_a_problem_takes_several_outputs_for_each_item():
     assert gradient.tolist() == [[3, 4], [51, 62], [30, 40]]
 
 
-SHORT = {
-    "linear": {"max_iter": 1},
-    "mlp": {"max_epochs": 1, "early_stopping": False, "batch_norm": False},
-    "trees": {"n_estimators": 5, "early_stopping": False},
-}
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@each_backbone
-def test_short_fits_add_up_and_leave_their_start_alone(backbone):
-    fitted, losses = None, []
-    for _ in range(4):
-        start, before = fitted, pickle.dumps(fitted)
-        fitted = small_backbone(backbone, **SHORT[backbone])
-        fitted._encode(ITEMS, reset=True)
-        losses.append(
-            mismatch(fitted._fit(problem(MATCHING), start)._scores(ITEMS)[INDEX], PAIRS)
-        )
-        if start:
-            assert_array_equal(
-                start._scores(ITEMS), pickle.loads(before)._scores(ITEMS)
-            )
-    assert np.all(np.diff(losses) < 0)
-    assert losses[-1] < losses[0] / 2
-
-
-@pytest.mark.parametrize("early_stopping", [False, True])
-def test_trees_that_go_on_are_the_trees_of_one_long_fit(early_stopping):
-    def fit(n_trees, start=None, early_stopping=False):
-        params = {"n_estimators": n_trees, "early_stopping": early_stopping}
-        trees = small_backbone("trees", extra_trees=False, **params)
-        trees._encode(ITEMS, reset=True)
-        base_score = 5.0 if start else -1.0  # the start's own must hold
-        return trees._fit(replace(problem(MATCHING), base_score=base_score), start)
-
-    continued = fit(3, fit(4), early_stopping)
-    assert continued.n_iter_ == 7
-    assert_allclose(continued._scores(ITEMS), fit(7)._scores(ITEMS), atol=1e-6)
-
-
-def test_a_linear_fit_from_its_own_solution_keeps_the_penalty_and_stays():
-    start = Linear()._fit(problem(MATCHING))
-    again = clone(start)._fit(problem(MATCHING), start)
-    assert (again.l2_, again.n_iter_, again.validation_loss_) == (start.l2_, 0, None)
-    assert_array_equal(again.coef_, start.coef_)
+def test_a_linear_fit_takes_a_penalty_that_was_chosen_before():
+    tuned = replace(problem(MATCHING), tuning=Tuning(0.25, 0.5))
+    fitted = Linear()._fit(tuned)
+    assert (fitted.l2_, fitted.validation_loss_) == (0.25, 0.5)
+    assert Linear(l2=0.1)._fit(tuned).l2_ == 0.1

@@ -28,7 +28,7 @@ from synthetic import (
 
 import skweak_pairs
 from skweak_pairs import Pairs, Pairwise, SupervisedClassifier
-from skweak_pairs._answers import check_weights, encode_labels
+from skweak_pairs._answers import check_weights, split_labels
 from skweak_pairs.backbones import MLP, BoostedTrees, Linear, ResNet, TorchModule
 from skweak_pairs.model_selection import ItemDisjointKFold
 
@@ -149,7 +149,7 @@ class OnLabels(ClassifierMixin, BaseEstimator):
         if not len(y):
             raise ValueError("There are no items.")
         weights = check_weights(sample_weight, len(y))
-        classes, _ = encode_labels(y[weights > 0])
+        classes, _ = split_labels(y[weights > 0], y[weights > 0])
         labels = 1.0 * (y == classes[1])
         # All ordered pairs, or for many items a band of them.
         steps = np.arange(len(y) if len(y) < 60 else 10)

@@ -18,11 +18,11 @@ from synthetic_classes import kinds
 
 from benchmarks import class_tasks
 from skweak_pairs import Pairs, SameClassClassifier, SupervisedClassifier
+from skweak_pairs._inference import same_class
+from skweak_pairs._inference.first_guess import guess_classes
 from skweak_pairs._pairs import Rows
 from skweak_pairs.active import suggest_pairs
 from skweak_pairs.backbones import TorchModule
-from skweak_pairs.classifiers import _class_training
-from skweak_pairs.classifiers._first_guess import guess_classes
 from skweak_pairs.exceptions import RaterWarning, WeakFitWarning
 from skweak_pairs.metrics import confidence_r2, estimate_accuracy
 
@@ -70,7 +70,7 @@ def test_classes_that_the_start_merged_are_told_apart(backbone, monkeypatch):
     def merged(matrix, *_):
         return matrix[:, :6].argmax(axis=1).clip(max=2)
 
-    monkeypatch.setattr(_class_training, "guess_classes", merged)
+    monkeypatch.setattr(same_class, "guess_classes", merged)
     data, new = kinds([1] * 6, n_pairs=1500), kinds([1] * 6, seed=9)
     model = SameClassClassifier(6, backbone=small_backbone(backbone), random_state=0)
     assert new.matched_accuracy(model.fit(data.pairs, data.same)) > 0.95

@@ -52,7 +52,7 @@ def test_the_loss_against_classes_is_the_log_loss(n_classes, seed):
 
 
 each_loss = pytest.mark.parametrize(
-    "make", [SameClassLoss, partial(ClassLoss, doubt=0.2)]
+    "make", [SameClassLoss, partial(ClassLoss, smoothing=0.2)]
 )
 
 

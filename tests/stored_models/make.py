@@ -18,8 +18,8 @@ from sklearn.preprocessing import StandardScaler
 from stored_objects import CASES
 
 import skweak_pairs as sp
+from skweak_pairs._saved import FORMAT_VERSION
 from skweak_pairs.backbones import MLP, BoostedTrees, ResNet, TorchModule
-from skweak_pairs.classifiers._base import FORMAT_VERSION
 
 NETWORK = {"max_epochs": 5, "batch_size": 64, "learning_rate": 0.02, "device": "cpu"}
 LIBRARIES = ["skweak_pairs", "scikit-learn", "numpy", "torch", "skorch", "lightgbm"]

@@ -73,7 +73,7 @@ def unchecked(case):
     """Ask without refusing people's choices, which the stored figures were taken on."""
 
     def ask(fitted):
-        with patch("skweak_pairs._estimation.diagnostics._BEYOND_LUCK", np.inf):
+        with patch("skweak_pairs._inference.findings._BEYOND_LUCK", np.inf):
             return case.ask(fitted)
 
     return case._replace(ask=ask)
@@ -166,6 +166,12 @@ def public_objects():
     }
 
 
+def private_objects():
+    """List what is not public, but is part of something that is."""
+    layers = [getattr(sp.backbones, n) for n in ("Dense", "ResidualBlock", "ScoreHead")]
+    return [*layers, signals.flatten_images, sp.datasets.gaussian_posterior]
+
+
 def search():
     steps = sp.Pairwise(StandardScaler()), sp.CRCRClassifier(**SEEDED)
     grid = {"crcrclassifier__backbone": [Linear(l2=10.0), Linear(l2=1e-3)]}
@@ -182,6 +188,11 @@ CASES = {
     "public_names": Case(
         public_objects,
         lambda named: [[public_objects()[key] is named[key] for key in named]],
+    ),
+    "defining_files": Case(
+        lambda: [*public_objects().values(), *private_objects()],
+        lambda things: [[thing.__name__ for thing in things]],
+        TORCH,
     ),
     "pairs": Case(lambda: PAIRS[:5], lambda p: [p.items[p[1:].index], p.shape]),
     "pairs_of_texts": Case(

@@ -1,7 +1,6 @@
 """The linear backbone."""
 
-from copy import copy
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._pairs import as_matrix
-from ..._utils import Floats, check_count, check_number, warn
+from ..._utils import Floats, check_count, check_number, warn, with_parameters
 from .._base import Backbone
 from .._problem import Problem
 from .._scaling import measure_columns
@@ -24,8 +23,15 @@ _HUBER_WIDTHS = (1e-1, 1e-2, 1e-3)
 _SAMPLE_ROWS = 20_000
 # A tolerance tighter than this many rows call for costs passes and changes no answer.
 _PLENTY_OF_ROWS = 1_000_000
+_TROUBLES = {
+    "diverged": "The fit diverged: the risk is unbounded below on these pairs. Use "
+    "correction='abs', or a penalty such as Linear(l2='auto').",
+    "unfinished": "The linear solver has not converged in max_iter={} iterations. "
+    "Raise max_iter or l2.",
+}
 
 
+@with_parameters
 class Linear(Backbone):
     """A linear score, solved to convergence on all the data at once.
 
@@ -72,21 +78,20 @@ class Linear(Backbone):
     """
 
     _exporter = "to_sklearn"
+    _is_flexible = False
 
-    def __init__(
-        self,
-        *,
-        l2: float | Literal["auto"] = "auto",
-        max_iter: int = 5000,
-        tol: float | Literal["auto"] = "auto",
-    ) -> None:
-        self.l2 = l2
-        self.max_iter = max_iter
-        self.tol = tol
+    _: KW_ONLY
+    l2: float | Literal["auto"] = "auto"
+    max_iter: int = 5000
+    tol: float | Literal["auto"] = "auto"
 
     @property
     def _standardises(self) -> bool:
         return True
+
+    @property
+    def _chosen_l2(self) -> float | None:
+        return self.l2_ if self.l2 == "auto" else None
 
     def _check_params(self) -> None:
         if self.l2 != "auto":
@@ -95,15 +100,12 @@ class Linear(Backbone):
         if self.tol != "auto":
             check_number(self.tol, "tol", closed="neither")
 
-    def _fit(self, problem: Problem, start: Any = None) -> Self:
+    def _fit(self, problem: Problem) -> Self:
         problem = replace(problem, items=as_matrix(problem.items))
         if problem.items.size <= SMALL and len(problem) <= 2 * _SAMPLE_ROWS:
             problem = problem.in_row_order()
         weights = problem.item_weights
-        if start:
-            mean, factor = start._mean, start._factor
-        else:
-            mean, factor = measure_columns(problem.items, weights)
+        mean, factor = measure_columns(problem.items, weights)
         if np.count_nonzero(weights) < len(weights) / 2:
             problem = problem.compact()
         # Constant columns get no weight, so leave them out if the copy is cheap.
@@ -112,10 +114,9 @@ class Linear(Backbone):
             kept[:-1] = factor > 0
             problem = replace(problem, items=items[:, np.flatnonzero(kept[:-1])])
 
-        self.l2_: Any = start.l2_ if start and self.l2 == "auto" else self.l2
-        initial = start._parameters[..., kept] if start else None
-        solution = self._search(problem, mean[kept[:-1]], factor[kept[:-1]], initial)
-        self._report(solution)
+        solution = self._search(problem, mean[kept[:-1]], factor[kept[:-1]])
+        if solution.status != "converged" and not problem.is_trial:
+            warn(_TROUBLES[solution.status].format(self.max_iter), ConvergenceWarning)
         parameters = np.zeros((*problem.outputs, len(kept)))
         parameters[..., kept] = solution.parameters
         self._parameters, self._mean, self._factor = parameters, mean, factor
@@ -125,26 +126,18 @@ class Linear(Backbone):
         self.n_iter_ = solution.n_iter
         return self
 
-    def _measured_on(self, problem: Problem) -> Self:
-        """Give the same model as a start, standardised for a problem of more items."""
-        start, coef = copy(self), self.coef_[0]
-        mean, factor = measure_columns(as_matrix(problem.items), problem.item_weights)
-        weights = np.divide(coef, factor, out=np.zeros(len(coef)), where=factor > 0)
-        start._parameters = np.append(weights, self.intercept_ + mean @ coef)
-        start._mean, start._factor = mean, factor
-        return start
-
-    def _search(
-        self, problem: Problem, mean: Floats, factor: Floats, initial: Floats | None
-    ) -> Solution:
-        """Settle `l2_` if it is still open, and minimise under it."""
+    def _search(self, problem: Problem, mean: Floats, factor: Floats) -> Solution:
+        """Settle `l2_`, and minimise under it."""
         sample = problem.sample(max(_SAMPLE_ROWS, 50 * len(mean)))
         is_large = len(problem) > 2 * len(sample)
         sample = sample.compact() if is_large else problem
 
-        self.validation_loss_, is_labels = None, problem.hints.is_supervised
-        if self.l2_ != "auto":
-            self.l2_ = float(self.l2_)
+        self.validation_loss_, initial = None, None
+        is_labels = problem.hints.is_supervised
+        if self.l2 != "auto":
+            self.l2_ = float(self.l2)
+        elif problem.tuning:
+            self.l2_, self.validation_loss_ = problem.tuning
         elif is_labels:
             self.l2_ = 1 / problem.rows.weights.sum()
         else:
@@ -209,20 +202,6 @@ class Linear(Backbone):
                 return Solution(start, n_passes, "converged")
         solution = minimise(whole, sampled.preconditioner, start, tol, self.max_iter)
         return solution._replace(n_iter=n_passes + solution.n_iter)
-
-    def _report(self, solution: Solution) -> None:
-        if solution.status == "diverged":
-            warn(
-                "The fit diverged: the risk is unbounded below on these pairs. Use "
-                "correction='abs', or a penalty such as Linear(l2='auto').",
-                ConvergenceWarning,
-            )
-        elif solution.status == "unfinished":
-            warn(
-                f"The linear solver has not converged in max_iter={self.max_iter} "
-                "iterations. Raise max_iter or l2.",
-                ConvergenceWarning,
-            )
 
     def _scores(self, items: Any) -> Floats:
         design = Design(as_matrix(items), self._mean, self._factor)

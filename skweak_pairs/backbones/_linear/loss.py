@@ -139,14 +139,13 @@ class LinearLoss:
 
     def _second_derivatives(self, term: Term, item_scores: Floats) -> Floats:
         """Difference the gradient: (item, item, row) derivatives of each row."""
-        rows, sums = term.rows, term.sums(item_scores)
+        rows, objective, sums = term.rows, term.objective, term.sums(item_scores)
         scores, step = item_scores[rows.index], max(self.width, 1e-4)
 
         def gradient(shift: Floats) -> Floats:
-            by_score = term.objective.gradient(
-                scores + shift, rows.y, rows.weights, sums
-            )
-            return term.weight * by_score.T
+            activated = objective.activate(scores + shift)
+            found = objective.gradient(activated, rows.y, rows.weights, sums)
+            return term.weight * objective.backward(activated, found).T
 
         shifts = step * np.eye(scores.shape[1])
         return np.array([gradient(s) - gradient(-s) for s in shifts]) / (2 * step)

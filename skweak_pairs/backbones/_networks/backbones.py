@@ -3,15 +3,16 @@
 import sys
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import KW_ONLY
 from math import prod
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from ..._utils import check_choice, check_count, require
+from ..._utils import check_choice, check_count, require, with_parameters
 from .._images import channels_first
 from .base import Network
-from .settings import Patience
 
 
+@with_parameters
 class MLP(Network):
     """A multilayer perceptron with ReLU units, on vectors or flattened images.
 
@@ -33,40 +34,9 @@ class MLP(Network):
     MLP(hidden_layer_sizes=(100,), max_epochs=20)
     """
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (300, 300, 300),
-        *,
-        batch_norm: bool = True,
-        max_epochs: int = 200,
-        batch_size: int = 256,
-        learning_rate: float = 1e-3,
-        weight_decay: float = 1e-5,
-        early_stopping: bool = True,
-        validation_fraction: float = 0.1,
-        patience: Patience = "auto",
-        refit: bool | Literal["auto"] = "auto",
-        normalize: bool = True,
-        device: Any = "auto",
-        precision: str = "auto",
-        compile: bool = False,
-        callbacks: Sequence[Any] | None = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.batch_norm = batch_norm
-        self.max_epochs = max_epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.patience = patience
-        self.refit = refit
-        self.normalize = normalize
-        self.device = device
-        self.precision = precision
-        self.compile = compile
-        self.callbacks = callbacks
+    hidden_layer_sizes: Sequence[int] = (300, 300, 300)
+    _: KW_ONLY
+    batch_norm: bool = True
 
     def _widths(self) -> list[int]:
         sizes = self.hidden_layer_sizes
@@ -87,6 +57,7 @@ class MLP(Network):
         return perceptron(prod(shape), self._widths(), self.batch_norm, n_outputs)
 
 
+@with_parameters
 class ResNet(Network):
     """A residual network (He et al., 2016) for grey or colour images.
 
@@ -109,38 +80,9 @@ class ResNet(Network):
     ResNet(depth=34, max_epochs=50)
     """
 
-    def __init__(
-        self,
-        depth: int = 18,
-        *,
-        max_epochs: int = 200,
-        batch_size: int = 128,
-        learning_rate: float = 1e-3,
-        weight_decay: float = 1e-5,
-        early_stopping: bool = True,
-        validation_fraction: float = 0.1,
-        patience: Patience = "auto",
-        refit: bool | Literal["auto"] = "auto",
-        normalize: bool = True,
-        device: Any = "auto",
-        precision: str = "auto",
-        compile: bool = False,
-        callbacks: Sequence[Any] | None = None,
-    ) -> None:
-        self.depth = depth
-        self.max_epochs = max_epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.patience = patience
-        self.refit = refit
-        self.normalize = normalize
-        self.device = device
-        self.precision = precision
-        self.compile = compile
-        self.callbacks = callbacks
+    depth: int = 18
+    _: KW_ONLY
+    batch_size: int = 128
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -162,6 +104,7 @@ class ResNet(Network):
         return residual_network(channels_first(shape), self.depth, n_outputs)
 
 
+@with_parameters
 class TorchModule(Network):
     """Any torch module that scores items.
 
@@ -192,40 +135,10 @@ class TorchModule(Network):
 
     _is_built_in = False
 
-    def __init__(
-        self,
-        module: Any,
-        module_params: dict[str, Any] | None = None,
-        *,
-        max_epochs: int = 200,
-        batch_size: int = 256,
-        learning_rate: float = 1e-3,
-        weight_decay: float = 1e-5,
-        early_stopping: bool = True,
-        validation_fraction: float = 0.1,
-        patience: Patience = "auto",
-        refit: bool | Literal["auto"] = "auto",
-        normalize: bool = False,
-        device: Any = "auto",
-        precision: str = "auto",
-        compile: bool = False,
-        callbacks: Sequence[Any] | None = None,
-    ) -> None:
-        self.module = module
-        self.module_params = module_params
-        self.max_epochs = max_epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.patience = patience
-        self.refit = refit
-        self.normalize = normalize
-        self.device = device
-        self.precision = precision
-        self.compile = compile
-        self.callbacks = callbacks
+    module: Any
+    module_params: dict[str, Any] | None = None
+    _: KW_ONLY
+    normalize: bool = False
 
     def _is_instance(self) -> bool:
         return isinstance(self.module, require("torch", "torch").nn.Module)

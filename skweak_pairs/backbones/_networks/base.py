@@ -17,7 +17,7 @@ from ..._utils import (
     check_number,
     require,
 )
-from .._base import Backbone, Ends
+from .._base import Backbone, ExportSpec
 from .._problem import Problem
 from .._scaling import measure_channels, measure_columns
 from .settings import Settings
@@ -50,8 +50,7 @@ class Network(Settings, Backbone):
     """
 
     _exporter = "to_torch"
-    # The shape of one item's scores. Models before format 6 do not record it.
-    _outputs: tuple[int, ...] = ()
+    _trains_in_batches = True
 
     @abstractmethod
     def _build(self, shape: tuple[int, ...], n_outputs: int) -> Any:
@@ -116,20 +115,17 @@ class Network(Settings, Backbone):
             )
         check_fits_in_memory(n_bytes, what, advice)
 
-    def _fit(self, problem: Problem, start: Any = None) -> Self:
+    def _fit(self, problem: Problem) -> Self:
         from .fitting import Trainer
         from .hardware import explaining_memory, training_device
         from .loader import ItemLoader
 
         items, device = problem.items, training_device(self.device)
         build = partial(self._build_for, problem)
-        if start:
-            build = partial(deepcopy, start.module_)
-        self._preparation = start._preparation if start else self._measure(problem)
-        self._outputs = problem.outputs
+        self._preparation, self._outputs = self._measure(problem), problem.outputs
         with explaining_memory(self.batch_size):
             loader = ItemLoader(items, device, reused=True, **self._preparation)
-            fitted = Trainer(self, build, loader, is_new=not start).fit(problem)
+            fitted = Trainer(self, build, loader).fit(problem)
         self.module_, self.history_, self.best_epoch_, self.validation_loss_ = fitted
         self.n_iter_ = len(self.history_)
         return self
@@ -149,7 +145,7 @@ class Network(Settings, Backbone):
             mean, factor = measure(items, problem.item_weights)
         return {"mean": mean, "factor": factor, "channels_first": self._is_built_in}
 
-    def _stand_in(self, items: Any) -> Any:
+    def _embedding(self, items: Any) -> Any:
         """Give the last hidden layer, or the items if the module has none to show."""
         from torch import nn
 
@@ -166,13 +162,13 @@ class Network(Settings, Backbone):
             )
             watched._scores(items)
         if sum(len(batch) for batch in inputs if batch.ndim == 2) != items.shape[0]:
-            return super()._stand_in(items)
+            return super()._embedding(items)
         return np.concatenate(inputs)
 
-    def _standalone(self, ends: Ends) -> Any:
+    def _standalone(self, spec: ExportSpec) -> Any:
         from .standalone import standalone_module
 
-        return standalone_module(self.module_, self._preparation, self._outputs, ends)
+        return standalone_module(self.module_, self._preparation, self._outputs, spec)
 
     def _scores(self, items: Any) -> Floats:
         from .hardware import explaining_memory, prediction_device

@@ -78,15 +78,11 @@ def check_data_suffices(entries: Any, *, has_held_out: bool, has_labels: bool) -
             )
 
 
-def callbacks_for(
-    entries: Any, *, is_trial: bool, is_refit: bool, is_new: bool
-) -> list[Any]:
+def callbacks_for(entries: Any, *, is_trial: bool, is_refit: bool) -> list[Any]:
     """Give one training its own callbacks, as a fit may train several networks."""
 
     def applies(callback: Callback) -> bool:
-        if isinstance(callback, LoadInitState):
-            return is_new and not is_trial
-        if isinstance(callback, _SAVING):
+        if isinstance(callback, (LoadInitState, *_SAVING)):
             return not is_trial
         if isinstance(callback, EarlyStopping):
             return not is_refit  # it has already chosen the number of epochs

@@ -37,11 +37,8 @@ class Trained(NamedTuple):
 class Trainer:
     """Trains modules that `build` makes, on the items of one loader."""
 
-    def __init__(
-        self, settings: Settings, build: Callable, loader: ItemLoader, *, is_new: bool
-    ) -> None:
+    def __init__(self, settings: Settings, build: Callable, loader: ItemLoader) -> None:
         self.settings, self.build, self.loader = settings, build, loader
-        self.is_new = is_new
 
     @torch.inference_mode(False)
     @torch.enable_grad()
@@ -74,10 +71,7 @@ class Trainer:
         settings, device = self.settings, self.loader.device
         module, batches = self._new_module(problem), self._batches(problem)
         entries = callbacks_for(
-            settings.callbacks,
-            is_trial=problem.is_trial,
-            is_refit=bool(earlier),
-            is_new=self.is_new,
+            settings.callbacks, is_trial=problem.is_trial, is_refit=bool(earlier)
         )
         callbacks = list(map(unnamed, entries))
         if held_out:
@@ -103,7 +97,7 @@ class Trainer:
             held_out=held_out,
             loader=self.loader,
             batches=batches,
-            first_steps=problem.hints.first_steps if self.is_new else None,
+            first_steps=problem.hints.first_steps,
             forward=Compiled(module, device) if settings.compile else module,
             bfloat16=uses_bfloat16(settings.precision, device, module),
             earlier=earlier,

@@ -102,8 +102,3 @@ def residual_network(
             # Faster on tensor cores and with oneDNN; activations follow the weights.
             layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
     return network
-
-
-# Saved networks name these by their public package.
-for _layer in (Dense, ResidualBlock, ScoreHead):
-    _layer.__module__ = "skweak_pairs.backbones"

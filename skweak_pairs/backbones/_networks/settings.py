@@ -1,11 +1,15 @@
 """The parameters that all networks share."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Any, Literal
+
+from ..._utils import with_parameters
 
 Patience = int | Literal["auto"]
 
 
+@with_parameters
 class Settings:
     """What the training loop reads of a backbone.
 
@@ -54,16 +58,17 @@ class Settings:
         :doc:`/callbacks` says what they see, and which are refused.
     """
 
-    max_epochs: int
-    batch_size: int
-    learning_rate: float
-    weight_decay: float
-    early_stopping: bool
-    validation_fraction: float
-    patience: Patience
-    refit: bool | Literal["auto"]
-    normalize: bool
-    device: Any
-    precision: str
-    compile: bool
-    callbacks: Sequence[Any] | None
+    _: KW_ONLY
+    max_epochs: int = 200
+    batch_size: int = 256
+    learning_rate: float = 1e-3
+    weight_decay: float = 1e-5
+    early_stopping: bool = True
+    validation_fraction: float = 0.1
+    patience: Patience = "auto"
+    refit: bool | Literal["auto"] = "auto"
+    normalize: bool = True
+    device: Any = "auto"
+    precision: str = "auto"
+    compile: bool = False
+    callbacks: Sequence[Any] | None = None

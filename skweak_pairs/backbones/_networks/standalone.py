@@ -9,7 +9,7 @@ import torch
 from torch import fx, nn
 
 from ..._pairs import name_columns
-from .._base import Ends
+from .._base import ExportSpec
 from .loader import with_channels_first
 from .modules import Dense, ResidualBlock, ScoreHead
 
@@ -18,7 +18,10 @@ _FAR_OFFSET = 2000
 
 
 def standalone_module(
-    module: nn.Module, preparation: dict[str, Any], outputs: tuple[int, ...], ends: Ends
+    module: nn.Module,
+    preparation: dict[str, Any],
+    outputs: tuple[int, ...],
+    spec: ExportSpec,
 ) -> nn.Module:
     """Give a graph from the user's items to log-odds. Its code is saved with it."""
     parts, graph = nn.ModuleDict({"network": _plain(deepcopy(module))}), fx.Graph()
@@ -31,16 +34,16 @@ def standalone_module(
     items = fx.Proxy(graph.placeholder("items"), tracer).float()
     mean, factor = preparation["mean"], preparation["factor"]
     if mean is not None:
-        _check_digits(mean, factor, ends.columns)
+        _check_digits(mean, factor, spec.columns)
         items = (items - constant("mean", mean)) * constant("factor", factor)
     if preparation["channels_first"]:
-        items = with_channels_first(items, ends.item_shape)
+        items = with_channels_first(items, spec.item_shape)
     scores: Any = tracer.create_proxy("call_module", "network", (items,), {})
     scores = scores.reshape(-1, *outputs).float()
     if outputs:
-        order = np.arange(prod(outputs))[ends.order]
+        order = np.arange(prod(outputs))[spec.order]
         scores = scores.index_select(1, constant("order", order, torch.long))
-    graph.output((scores * float(ends.scale) + float(ends.offset)).node)
+    graph.output((scores * float(spec.scale) + float(spec.offset)).node)
     return fx.GraphModule(parts, graph).requires_grad_(False).eval()
 
 

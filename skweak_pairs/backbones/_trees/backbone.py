@@ -1,6 +1,6 @@
 """The boosted-trees backbone."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from functools import partial
 from typing import Any, Self
 from weakref import WeakKeyDictionary, ref
@@ -8,9 +8,17 @@ from weakref import WeakKeyDictionary, ref
 import numpy as np
 from scipy import sparse
 
-from ..._pairs import Rows, as_matrix, is_frame
-from ..._utils import Floats, check_choice, check_count, check_number, require
-from .._base import Backbone, Ends, numeric_items
+from ..._pairs import as_matrix, is_frame
+from ..._utils import (
+    Floats,
+    Positions,
+    check_choice,
+    check_count,
+    check_number,
+    require,
+    with_parameters,
+)
+from .._base import Backbone, ExportSpec, numeric_items
 from .._problem import Problem
 from .boosting import boost, pace_for
 from .categories import as_quantities, encode_frame, find_categories
@@ -23,6 +31,7 @@ from .stopping import Stopping
 _JUST_SCORED: WeakKeyDictionary[Backbone, tuple[ref, Floats]] = WeakKeyDictionary()
 
 
+@with_parameters
 class BoostedTrees(Backbone):
     """Gradient-boosted trees, through LightGBM's custom objective.
 
@@ -83,39 +92,23 @@ class BoostedTrees(Backbone):
     """
 
     _exporter = "to_lightgbm"
+    _takes_gaps = True
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 1000,
-        learning_rate: float = 0.1,
-        num_leaves: int = 31,
-        max_depth: int = -1,
-        min_child_samples: int = 10,
-        extra_trees: bool = True,
-        subsample: float = 1.0,
-        colsample_bytree: float = 1.0,
-        reg_alpha: float = 0.0,
-        reg_lambda: float = 1.0,
-        early_stopping: bool = True,
-        validation_fraction: float = 0.2,
-        patience: int = 30,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.num_leaves = num_leaves
-        self.max_depth = max_depth
-        self.min_child_samples = min_child_samples
-        self.extra_trees = extra_trees
-        self.subsample = subsample
-        self.colsample_bytree = colsample_bytree
-        self.reg_alpha = reg_alpha
-        self.reg_lambda = reg_lambda
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.patience = patience
-        self.n_jobs = n_jobs
+    _: KW_ONLY
+    n_estimators: int = 1000
+    learning_rate: float = 0.1
+    num_leaves: int = 31
+    max_depth: int = -1
+    min_child_samples: int = 10
+    extra_trees: bool = True
+    subsample: float = 1.0
+    colsample_bytree: float = 1.0
+    reg_alpha: float = 0.0
+    reg_lambda: float = 1.0
+    early_stopping: bool = True
+    validation_fraction: float = 0.2
+    patience: int = 30
+    n_jobs: int | None = None
 
     def _check_params(self) -> None:
         require("lightgbm", "trees")
@@ -171,13 +164,11 @@ class BoostedTrees(Backbone):
     def _as_quantities(self, matrix: Any) -> Any:
         return as_quantities(matrix, list(self._categories))
 
-    def _fit(self, problem: Problem, start: Any = None) -> Self:
+    def _fit(self, problem: Problem) -> Self:
         params, categorical = self._lightgbm_params(), list(self._categories)
-        trees = start.booster_ if start else None
-        base = start._base_score if start else problem.base_score
-        problem = replace(problem, items=as_matrix(problem.items), base_score=base)
+        problem = replace(problem, items=as_matrix(problem.items))
         merged, problem = problem, spread_over_copies(problem, categorical)
-        grow = partial(boost, params=params, categorical=categorical, start=trees)
+        grow = partial(boost, params=params, categorical=categorical)
         n_trees, self.validation_loss_, held_out = self.n_estimators, None, None
         if self.early_stopping:
             train, held_out = hold_out(
@@ -204,12 +195,12 @@ class BoostedTrees(Backbone):
         self.feature_importances_ = gains / (gains.sum() or 1)
         return self
 
-    def _row_scores(self, items: Any, rows: Rows) -> Floats:
+    def _scores_at(self, items: Any, index: Positions) -> Floats:
         if known := _JUST_SCORED.pop(self, None):
             trained_on, scores = known
-            if trained_on() is items and not np.isnan(scores[rows.index]).any():
-                return scores[rows.index]
-        return super()._row_scores(items, rows)
+            if trained_on() is items and not np.isnan(scores[index]).any():
+                return scores[index]
+        return super()._scores_at(items, index)
 
     def _scores(self, items: Any) -> Floats:
         scores = self.booster_.predict(
@@ -217,7 +208,7 @@ class BoostedTrees(Backbone):
         )
         return scores + self._base_score
 
-    def _standalone(self, ends: Ends) -> Any:
+    def _standalone(self, spec: ExportSpec) -> Any:
         return standalone_booster(
-            self.booster_, self._base_score, self._categories, ends
+            self.booster_, self._base_score, self._categories, spec
         )

@@ -36,17 +36,18 @@ def boost(
     problem: Problem,
     params: dict[str, Any],
     categorical: list[int],
-    start: Any,
     n_trees: int,
     *,
     pace: float = 0.0,
     stopping: Stopping | None = None,
-) -> tuple[Any, Floats]:
-    """Add trees to the booster `start`, if any, until `n_trees` or `stopping`.
+) -> tuple[Any, Any]:
+    """Add trees until `n_trees` or `stopping`.
 
     At a `pace` of 1 the learning rate follows `_RAMP`, and at 0 it stays as given.
     Gives the booster, and the scores of the compacted problem's items.
     """
+    import lightgbm
+
     problem, first_rate = problem.compact(), params["learning_rate"]
     params = params | _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
     if problem.outputs:
@@ -54,12 +55,15 @@ def boost(
     if params["extra_trees"]:
         problem = _with_spare_bins(problem, categorical)
     levels = Levels(problem.items, categorical, params)
-    booster, data = _begin(problem, params | levels.fixed, categorical, start)
+    params |= levels.fixed
+    data = lightgbm.Dataset(
+        problem.items, categorical_feature=categorical, params=params
+    )
+    booster = lightgbm.Booster(params, data)
     if stopping:
         held_out = data.create_valid(stopping.held_out.items, params=data.params)
         booster.add_valid(held_out, "held_out")
-    derivatives = Derivatives(problem, categorical, start)
-    n_earlier, n_failed = booster.current_iteration(), 0
+    derivatives, n_failed = Derivatives(problem, categorical), 0
 
     def objective(raw_scores: Floats, _: Any) -> tuple[Floats, Floats]:
         n_added = derivatives.n_trees
@@ -67,7 +71,7 @@ def boost(
         if n_added % _TREES_IN_A_STAGE == 0:
             stage = levels.params(gradient, hessian)
             stage["learning_rate"] = _rate(first_rate, pace * n_added)
-            _update(booster, stage, [problem.seed, n_earlier + n_added])
+            _update(booster, stage, [problem.seed, n_added])
         return gradient, hessian
 
     # LightGBM drops constant features, and fails if none is left.
@@ -84,25 +88,6 @@ def boost(
     # LightGBM shows the scores that it keeps only to a metric.
     scores = booster.eval_train(lambda raw, _: ("scores", raw.copy(), False))[0][2]
     return booster.free_dataset(), scores + problem.base_score
-
-
-def _begin(
-    problem: Problem, params: dict[str, Any], categorical: list[int], start: Any
-) -> tuple[Any, Any]:
-    """Give a booster that is ready for more trees, and its data."""
-    import lightgbm
-
-    data = lightgbm.Dataset(
-        problem.items, categorical_feature=categorical, params=params
-    )
-    if start is None:
-        return lightgbm.Booster(params, data), data
-    # Only `train` can resume a booster. With no gradient, it adds no tree.
-    idle = params | {"objective": lambda raw, _: (0 * raw, 0 * raw + 1)}
-    booster = lightgbm.train(
-        idle, data, 1, init_model=start, keep_training_booster=True
-    )
-    return booster, data
 
 
 def pace_for(problem: Problem) -> float:

@@ -1,13 +1,11 @@
 """The gradient and the Hessian that each tree is fitted to."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import OneHotEncoder
 
 from ..._utils import Floats
@@ -21,7 +19,7 @@ _LEAST_CURVATURE = 0.04
 class Derivatives:
     """LightGBM's custom objective, scaled so that a typical item weighs 1."""
 
-    def __init__(self, problem: Problem, categorical: list[int], start: Any) -> None:
+    def __init__(self, problem: Problem, categorical: list[int]) -> None:
         self.problem, self.n_trees = problem, 0
         weights = [term.item_weights(problem.items.shape[0]) for term in problem.terms]
         self.teacher = np.full((len(weights[0]), *problem.outputs), problem.base_score)
@@ -31,9 +29,7 @@ class Derivatives:
         at_start = problem.hints.hessian(self.teacher[:1]).mean()
         self.scale = max(1, _LEAST_CURVATURE / at_start)
         self.to_imitate = self.first_steps = None
-        if start is not None:
-            self.teacher += start.predict(problem.items, raw_score=True)
-        elif easier := problem.hints.first_steps:
+        if easier := problem.hints.first_steps:
             self.first_steps = problem.with_main(objective=easier)
         # Equal scores give a saddle no slope, and the teacher's method no ranking.
         elif problem.hints.saddle_at_zero or problem.hints.mean_teacher:
@@ -73,7 +69,5 @@ def _additive_posteriors(problem: Problem, categorical: list[int]) -> Floats:
                 edges = np.quantile(column[known], [0.2, 0.4, 0.6, 0.8], method="lower")
                 column[known] = np.searchsorted(edges, column[known])
         features = OneHotEncoder().set_output(transform="default").fit_transform(codes)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # a rough start will do
-        model = Linear(l2=1e-3, max_iter=50)._fit(replace(problem, items=features))
-    return expit(model._scores(features))
+    rough = replace(problem, items=features, is_trial=True)
+    return expit(Linear(l2=1e-3, max_iter=50)._fit(rough)._scores(features))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._utils import Positions
-from .._base import Ends
+from .._base import ExportSpec
 from .categories import Categories
 
 Fields = dict[str, str]
@@ -16,7 +16,7 @@ _IS_CATEGORICAL = 1  # a bit of a split's decision_type
 
 
 def standalone_booster(
-    booster: Any, base_score: float, categories: Categories, ends: Ends
+    booster: Any, base_score: float, categories: Categories, spec: ExportSpec
 ) -> Any:
     """Give a booster that predicts probabilities from a frame's own categories."""
     import lightgbm
@@ -28,26 +28,26 @@ def standalone_booster(
     if n_outputs > 1:
         header["objective"] = f"multiclass num_class:{n_outputs}"
     # LightGBM separates names by spaces, and does not escape them in JSON.
-    names = [re.sub(r'[\s"\\,:=\[\]{}]', "_", str(name)) for name in ends.columns]
+    names = [re.sub(r'[\s"\\,:=\[\]{}]', "_", str(name)) for name in spec.columns]
     if names and all(names) and len(set(names)) == len(names):
         header["feature_names"] = " ".join(names)
     del header["tree_sizes"]  # in bytes, and optional
 
-    order = np.arange(len(trees)).reshape(-1, n_outputs)[:, ends.order].ravel()
+    order = np.arange(len(trees)).reshape(-1, n_outputs)[:, spec.order].ravel()
     trees = [trees[position] for position in order]
     codes = {column: np.array(list(of.values())) for column, of in categories.items()}
     for position, tree in enumerate(trees):
-        shift = ends.scale * base_score + ends.offset if position < n_outputs else 0
+        shift = spec.scale * base_score + spec.offset if position < n_outputs else 0
         for name in ("leaf_value", "internal_value"):
             values = np.array(tree[name].split(), dtype=np.float64)
-            tree[name] = _joined((ends.scale * values + shift).tolist())
+            tree[name] = _joined((spec.scale * values + shift).tolist())
         _give_each_spelling_a_code(tree, codes)
 
     sections = [f"Tree={n}\n{_text(tree)}\n" for n, tree in enumerate(trees)]
     text = "\n".join([f"tree\n{_text(header)}", *sections, "end of trees\n"])
     plain = lightgbm.Booster(model_str=text)
     plain.pandas_categorical = [
-        _storable(list(values), ends.columns[column])
+        _storable(list(values), spec.columns[column])
         for column, values in categories.items()
     ]
     return plain

@@ -19,12 +19,11 @@ INDEX = np.arange(600).reshape(-1, 2)
 def test_row_scores_are_predictions(store, asked):
     items, rows = store(DATA.items), Rows(INDEX, DATA.c, np.ones(300))
     term = Term(rows[100:], MatchingLoss("difference"))
-    problem, trees = Problem(items, [term], None, seed=0, base_score=-1.0), None
-    for _ in range(2):
-        start, trees = trees, small_backbone("trees", early_stopping=False)
-        trees._encode(items, reset=True)
-        trees._fit(problem, start)
-        given = -items if asked == "other items" else items
-        some = rows if asked == "other rows" else rows[150:]
-        expected = trees._scores(given)[some.index]
-        assert_allclose(trees._row_scores(given, some), expected, atol=1e-9)
+    trees = small_backbone("trees", early_stopping=False)
+    trees._encode(items, reset=True)
+    trees._fit(Problem(items, [term], None, seed=0, base_score=-1.0))
+    given = -items if asked == "other items" else items
+    some = INDEX if asked == "other rows" else INDEX[150:]
+    assert_allclose(
+        trees._scores_at(given, some), trees._scores(given)[some], atol=1e-9
+    )

@@ -1,0 +1,13 @@
+"""How every classifier trains, and what can be inferred without labels."""
+
+from .accuracy import accuracy_interval, consensus_accuracy
+from .answer_model import Fitted, Method
+from .consensus import LOGITS_PER_DEVIATION, Consensus
+from .findings import check_held_out, check_scale
+from .flow import train
+from .graded import RaterCorrection
+from .judgements import read_judgements
+from .labels import votes_against
+from .link import Link
+from .prior import Prior, given_prior, stated_majority
+from .raters import RATER, check_raters, known_raters, rater_table, with_raters

@@ -1,0 +1,199 @@
+"""The worth of each item, from a model's scores and the item's own answers."""
+
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from .._pairs import Rows
+from .._utils import Floats, one_blas_thread
+from .graph import Graph
+from .judgements import BIAS, GAIN, SIDE
+from .logistic_raters import LogisticRaters, damping
+from .raters import RATER
+
+# The normal distribution function at x is within 0.01 of the sigmoid of this times x.
+LOGITS_PER_DEVIATION = 1.702
+
+_MOST_ROUNDS, _SETTLED, _ROUGHLY_SETTLED = 60, 0.005, 0.05
+# Raters are judged once the worths are roughly right, and not to the very end: the two
+# would otherwise trade their common scale back and forth.
+_RATER_ROUNDS = range(2, 12)
+# Priors, for where the answers leave these open: the scale is N(0, 10^2), and the
+# logarithm of the residuals' variance N(0, 1.5^2).
+_SCALE_PRECISION, _LOG_VARIANCE_PRECISION = 10**-2, 1.5**-2
+# If the few items that recur always win or always lose, the variance would grow
+# without end. At this one, nearly every answer is certain already.
+_MOST_VARIANCE = 100.0
+_LONGEST_STEP = 2.0
+_LEAST_NOISE = 0.05
+
+
+class Consensus:
+    """A Gaussian belief about each item's worth, ``scale * score + residual``.
+
+    `rows` are distinct judgements.
+    """
+
+    def __init__(self, rows: Rows, n_items: int) -> None:
+        self.rows, self.graph = rows, Graph(rows.index, n_items)
+        self.n_answers = np.bincount(rows.index.ravel(), minlength=n_items)
+        self.scale, self.scale_std, self.variance = 0.0, 0.0, 1.0
+        self._scores, self._residuals, self._shift = np.zeros((3, n_items))
+        self._gap_variance = np.zeros(len(rows))
+        self._wins, self._weights = (1 + rows.y) / 2, rows.weights
+
+        # Each row's gain, and its bias towards the side that was shown second.
+        self.gain, self.bias = np.ones(len(rows)), np.zeros(len(rows))
+        self.raters, self._is_new = None, np.full(len(rows), RATER in rows.columns)
+        if GAIN in rows.columns:
+            self._is_new = np.isnan(rows.columns[GAIN])
+            self.gain = np.nan_to_num(rows.columns[GAIN], nan=1)
+            self.bias = np.nan_to_num(rows.columns[BIAS])
+        if self._is_new.any():
+            n_raters = rows.columns[RATER].max() + 1
+            self.raters = LogisticRaters(rows[self._is_new], n_raters)
+
+    @one_blas_thread()
+    def fit(
+        self, scores: Floats, variance: float | None = None, *, rough: bool = False
+    ) -> Self:
+        """Take in standardised `scores` that owe nothing to these answers.
+
+        If the residuals' `variance` is given, the scores are worths already, and no
+        scale is fitted. Otherwise a second fit goes on from the first.
+        """
+        worths, self._scores, self._is_given = self.worths, scores, bool(variance)
+        if variance:
+            self.scale, self.variance = 1.0, variance
+        else:
+            self.scale = float(scores @ worths / (scores @ scores or 1))
+            self._residuals = worths - self.scale * scores
+            self.variance = max(self.variance - self.scale**2, self.variance / 10)
+        for n_rounds in range(_MOST_ROUNDS):
+            worths, gain = self.worths, self.gain.copy()
+            if self.raters and n_rounds in _RATER_ROUNDS:
+                self._update_raters(self.raters)
+            self._update_worths()
+            size, variance = np.mean(worths**2) + 0.1, self._next_variance()
+            change = max(
+                np.sqrt(np.mean((self.worths - worths) ** 2) / size),
+                np.sqrt(np.mean((self.gain - gain) ** 2)),
+                abs(variance - self.variance) / size,
+            )
+            has_settled = change < (_ROUGHLY_SETTLED if rough else _SETTLED)
+            if (has_settled and n_rounds > 2) or n_rounds == _MOST_ROUNDS - 1:
+                break
+            self.variance = variance
+        return self
+
+    @property
+    def worths(self) -> Floats:
+        """The mean of each item's worth."""
+        return self.scale * self._scores + self._residuals
+
+    @property
+    def offsets(self) -> Floats:
+        """Each row's bias towards the item that is stored second."""
+        return self.bias * self.rows.columns.get(SIDE, 0.0)
+
+    def measurements(self) -> tuple[Floats, Floats]:
+        """Give the worth that each item's own answers point to, and its precision.
+
+        That is as a measurement of the score, so the residual counts as noise. Many
+        answers can therefore make an item no more than one exact example.
+        """
+        known = np.maximum(1 - self.item_variances / self.variance, 1e-9)
+        return (
+            self.scale * self._scores + self._residuals / known,
+            known / self.variance,
+        )
+
+    def errors(self) -> Floats:
+        """Give the deviation of each worth, which short cycles would hide otherwise."""
+        information = self._derivatives(self.graph.differences(self.worths))[1]
+        precisions = self.graph.by_edge(information)
+        return np.sqrt(self.graph.sampled_variances(precisions, self.variance))
+
+    def _derivatives(self, gaps: Floats) -> tuple[Floats, ...]:
+        """Give each row's slope and curvature by its gap, a step's, and its noise."""
+        damp = damping(self.gain**2 * self._gap_variance)
+        odds = self.gain * gaps + self.offsets
+        chance = expit(damp * odds)
+        noise, weights = damp * chance * (1 - chance), self._weights * self.gain
+        pull, information = weights * (self._wins - chance), weights * self.gain * noise
+        if not (self._wins % 1).any():
+            return pull, information, information, noise
+        # By the secant's curvature, a step does not overshoot a tie or a margin.
+        away = logit(self._wins) / damp - odds  # infinite for a plain winner
+        secant = pull * self.gain / np.where(np.abs(away) < 1e-6, np.inf, away)
+        return pull, information, np.maximum(information, secant), noise
+
+    def _update_worths(self) -> None:
+        """Take one of Newton's steps for the residuals and the scale together."""
+        graph, before = self.graph, self.graph.differences(self.worths)
+        pull, information, curvature, noise = self._derivatives(before)
+        precisions, ridge = graph.by_edge(curvature), 1 / self.variance
+        step = graph.solve(precisions, ridge, graph.net(pull) - ridge * self._residuals)
+        if not self._is_given and self._scores.any():
+            gaps = graph.differences(self._scores)
+            coupling = graph.net(curvature * gaps)
+            self._shift = graph.solve(precisions, ridge, coupling, self._shift)
+            slope = pull @ gaps - coupling @ step - _SCALE_PRECISION * self.scale
+            precision = max(float(curvature @ gaps**2 - coupling @ self._shift), 0)
+            precision += _SCALE_PRECISION
+            self.scale += float(slope / precision)
+            self.scale_std = precision**-0.5
+            step -= slope / precision * self._shift
+        self.item_variances, self._gap_variance = graph.variances(
+            graph.by_edge(information), self.variance
+        )
+        # The cavity: each gap without its own answer. Only the step's own linear model
+        # is at its minimum, and a precise margin would magnify any slope left over.
+        after, variance = graph.differences(self.worths + step), self._gap_variance
+        variance = variance / np.maximum(1 - information * variance, 1e-6)
+        mean = after - variance * (pull - curvature * (after - before))
+        self._cavity = mean, variance
+        # An upset has much slope and no curvature, and would be overshot.
+        reach = max(_LONGEST_STEP, self.variance**0.5)
+        self._residuals = self._residuals + step.clip(-reach, reach)
+        # Ties and margins count for more, as they scatter less than winners do.
+        spared = self.rows.weights @ (self._wins * (1 - self._wins))
+        self._weights = self._counted(1 - spared / (self.rows.weights @ noise + 1e-12))
+
+    def _counted(self, share: float) -> Floats:
+        """Weight answers that have this share of the variance of plain winners."""
+        counts = self.rows.weights
+        # Weights that are the numbers of votes have said as much already.
+        return counts / min(max(share, _LEAST_NOISE) * counts.mean(), 1)
+
+    def _next_variance(self) -> float:
+        """Take a step of Fisher scoring. Only items that recur can show a residual."""
+        if self._is_given:
+            return self.variance
+        recurs = self.n_answers > 1
+        known = 1 - self.item_variances[recurs] / self.variance
+        slope = np.sum(self._residuals[recurs] ** 2 / self.variance - known) / 2
+        slope -= _LOG_VARIANCE_PRECISION * np.log(self.variance)
+        curvature = known @ known / 2 + 2 * _LOG_VARIANCE_PRECISION
+        self.log_variance_std = curvature**-0.5
+        growth = np.clip(1 + slope / curvature, 0.5, 2)
+        return min(self.variance * growth, _MOST_VARIANCE)
+
+    def _update_raters(self, raters: LogisticRaters) -> None:
+        gaps, variance = self._cavity
+        # A margin may be precise, but what is expected of it has errors of its own.
+        odds = damping(self.gain**2 * variance) * (self.gain * gaps + self.offsets)
+        counts, wins = self.rows.weights, self._wins
+        missed = counts @ (wins - expit(odds)) ** 2
+        weights = self._counted(missed / (missed + counts @ (wins * (1 - wins))))
+        new = slice(None) if (are_all_new := self._is_new.all()) else self._is_new
+        found = raters.update(weights[new], gaps[new], variance[new])
+        self.gain[new], self.bias[new] = found
+        if are_all_new and not self._is_given:
+            divisor = raters.crowd.normalise()
+            self.gain /= divisor
+            self.scale *= divisor
+            self._residuals = divisor * self._residuals
+            self.variance *= divisor**2
+            self._gap_variance = divisor**2 * self._gap_variance

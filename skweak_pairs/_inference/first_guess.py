@@ -1,0 +1,146 @@
+"""A first guess at each item's class, from which training can start.
+
+Training from equal scores has no slope to follow, and from random ones it often merges
+two classes and leaves another empty, which no gradient undoes.
+"""
+
+import warnings
+from math import log, log1p
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.extmath import randomized_svd
+
+from .._pairs import Rows, slices, sort_keys
+from .._utils import Floats, Positions
+from ..backbones._scaling import measure_columns, scale_columns
+from .regression import correlation
+
+_COMPONENTS, _ROWS = 100, 100_000
+# Components and clusters come from the items of this many pairs, or this many values.
+_SOME_PAIRS, _FEW_PAIRS, _SOME_VALUES = 2500, 100, 2**24
+# A ridge favours the widest directions, which is safer the fewer the answers.
+_FIRM_RIDGE, _RIDGE_PER_FEATURE = 10, 20
+_CLUSTERS_PER_CLASS, _LEAST_CLUSTERS = 4, 20
+_PRIOR_ANSWERS = 10
+# A class is mixed if its rate of "same" is below this share of the purest class's.
+_MIXED = 0.8
+# A lost class often keeps a few stray items: up to this part of an even share.
+_STRAYS = 0.35
+
+
+def guess_classes(matrix: Any, rows: Rows, n_classes: int) -> Positions:
+    """Cluster the items in several ways, and keep the way that the answers favour."""
+    rows = rows.sample(_ROWS)
+    some = _some_items(matrix, rows)
+    mean, factor = measure_columns(matrix[some], np.ones(len(some)))
+    if not factor.any():
+        return np.zeros(matrix.shape[0], dtype=np.intp)
+    components = _principal_components(matrix, mean, factor, some)
+    ridge = _RIDGE_PER_FEATURE * np.count_nonzero(factor) / len(rows)
+    firm, free = (
+        components @ _directions(components, some, rows, r)[:, 1 - n_classes :]
+        for r in (_FIRM_RIDGE, ridge)
+    )
+    many = max(_CLUSTERS_PER_CLASS * n_classes, _LEAST_CLUSTERS)
+    # The last is for classes that no direction tells apart, such as rings.
+    ways = (firm, n_classes), (free, many), (free, 2 * many), (components, 2 * many)
+    guesses, merits = [], []
+    for points, n_clusters in ways:
+        clusters = _cluster(points, some, n_clusters)
+        guesses.append(_merge(clusters, rows, n_classes))
+        shared = 1.0 * np.equal(*guesses[-1][rows.index.T])
+        r2 = max(correlation(shared, rows.y, rows.weights, centred=True), 0) ** 2
+        # Each cluster was free to join the class that suited these very answers.
+        merits.append(-len(rows) / 2 * log1p(-0.99 * r2) - n_clusters * log(n_classes))
+    return guesses[np.argmax(merits)]
+
+
+def refill_classes(
+    matrix: Any, rows: Rows, classes: Positions, n_classes: int
+) -> Positions | None:
+    """Give each nearly empty class half of one whose items are often said to differ.
+
+    None stands for no change: the small classes, if any, are just rare or spare.
+    """
+    first, second = classes[rows.index.T]
+    sizes = np.bincount(first, None, n_classes) * n_classes / len(rows)
+    empty = [c for c in np.argsort(sizes, kind="stable") if sizes[c] < _STRAYS]
+    weights = (first == second) * rows.weights / rows.weights.mean()
+    asked, same = (
+        np.bincount(first, w, n_classes) for w in (weights, weights * rows.y)
+    )
+    # The few added answers give a small class the benefit of the doubt.
+    lacking = _MIXED * np.max(same / (asked + 2)) * (asked + 2) - (same + 2)
+    lacking[empty] = 0
+    mixed = [c for c in np.argsort(-lacking, kind="stable") if lacking[c] > 0]
+    if not (mixed and empty):
+        return None
+    guess = classes.copy()
+    for old, new in zip(mixed, empty, strict=False):
+        halves = guess_classes(matrix, rows[(first == old) & (second == old)], 2)
+        guess[(classes == old) & (halves == 1)] = new
+    return guess
+
+
+def _some_items(matrix: Any, rows: Rows) -> Positions:
+    """Pick items in use, in an order that owes nothing to how they were stored."""
+    affordable = (
+        _SOME_PAIRS if sparse.issparse(matrix) else _SOME_VALUES // matrix.shape[1]
+    )
+    some = np.unique(rows.sample(max(min(affordable, _SOME_PAIRS), _FEW_PAIRS)).index)
+    return some[np.argsort(sort_keys(matrix, some), kind="stable")]
+
+
+def _principal_components(
+    matrix: Any, mean: Floats, factor: Floats, some: Positions
+) -> Any:
+    sample = scale_columns(matrix[some], mean, factor)
+    _, _, axes = randomized_svd(sample, _COMPONENTS, n_iter=2, random_state=0)
+    blocks = (matrix[rows] for rows in slices(matrix.shape[0], max(len(some), 200)))
+    components = np.concatenate(
+        [scale_columns(block, mean, factor) @ axes.T for block in blocks],
+        dtype=np.float32,
+    )
+    components -= components[some].mean(axis=0)
+    return components
+
+
+def _directions(
+    components: Floats, some: Positions, rows: Rows, ridge: float
+) -> Floats:
+    """Give directions along which "same" items lie on one side, the clearest last."""
+    whiten = (components[some].var(axis=0)[:, None] + ridge) ** -0.5
+    excess = rows.weights * (rows.y - np.average(rows.y, weights=rows.weights))
+    first, second = components[rows.index.T]
+    products = (first.T * excess) @ second * (whiten * whiten.T / rows.weights.sum())
+    values, vectors = np.linalg.eigh(products + products.T)
+    return (whiten * vectors * np.sqrt(np.abs(values))).astype(np.float32)
+
+
+def _cluster(points: Floats, some: Positions, n_clusters: int) -> Positions:
+    model = KMeans(min(n_clusters, len(some)), max_iter=20, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return model.fit(points[some]).predict(points)
+
+
+def _merge(clusters: Positions, rows: Rows, n_classes: int) -> Positions:
+    """Join the two groups of clusters that are most often "same", again and again."""
+    weights, groups = rows.weights / rows.weights.mean(), np.arange(clusters.max() + 1)
+    excess = rows.y - np.average(rows.y, weights=weights)
+    totals = np.zeros((len(groups), len(groups), 2))
+    places = tuple(clusters[rows.index.T])
+    np.add.at(totals, places, np.column_stack([weights * excess, weights]))
+    totals = totals + totals.swapaxes(0, 1)
+    while len(totals) > n_classes:
+        likeness = totals[..., 0] / (totals[..., 1] + _PRIOR_ANSWERS)
+        np.fill_diagonal(likeness, -np.inf)
+        kept, gone = sorted(np.unravel_index(likeness.argmax(), likeness.shape))
+        groups = np.where(groups == gone, kept, groups - (groups > gone))
+        totals[kept] += totals[gone]
+        totals[:, kept] += totals[:, gone]
+        totals = np.delete(np.delete(totals, gone, axis=0), gone, axis=1)
+    return groups[clusters]

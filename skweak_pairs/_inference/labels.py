@@ -1,0 +1,216 @@
+"""Learning from a few labels, once the pairs alone have been fitted.
+
+That first fit has seen no label, so the labels can judge it fairly: its sign, its
+boundary and its confidence. Then they join the loss for a second fit.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+from scipy.stats import mannwhitneyu
+
+from .._answers import match_classes, score_moments
+from .._pairs import Rows
+from .._utils import Finding, Floats
+from ..backbones._problem import Term, Tuning
+from ..exceptions import LabelWarning
+from ..objectives import ClassLoss, SupervisedRisk
+from .answer_model import Fitted
+from .findings import CLEARLY
+from .fitting import ENOUGH_ROWS, POOR_R2, Fit, fit_backbone
+from .link import Link, link_at_prior
+from .prior import Prior, from_differences, mean_posterior, stated_majority
+
+# Priors: the deviations of the logarithm of the stretch, and of the shift in log-odds.
+_PLATT_PRIOR = np.array([0.7, 3.0])
+
+
+def learn_labels(first: Fitted, labels: Rows) -> Fitted:
+    """Correct a fit by labels, and fit it again with them."""
+    (model, fit, link, prior, *_), method = first, first.model.method
+    scores = fit.backbone._scores_at(fit.problem.items, labels.index)[:, 0]
+    is_reversed = not fit.problem.outputs and _are_reversed(
+        link(scores), labels.y, link(fit.population[0]), may_be_noise=fit.r2 < 0.1
+    )
+    if errors := tuple(_check_agreement(first, labels, is_reversed)):
+        return first._replace(label_findings=errors)
+    if method.kind.family == "classes":
+        probabilities = ClassLoss(method.n_classes).activate(link(scores))
+        found = match_classes(probabilities, labels.y)[labels.y.astype(np.intp)]
+        again = _refit(first, link, replace(labels, y=1.0 * found))
+        return first._replace(fit=again, link=model.calibrate(again, prior.value))
+
+    if not method.kind.names_classes:
+        first = _named(first, link(scores), labels.y, is_reversed)
+    if can_move := method.calibrate and bool(np.ptp(labels.y)):
+        first = _placed(first, scores, labels.y)
+    again, link = _refit(first, first.link, labels), first.link
+    if not method.kind.names_classes and _has_turned(again, fit):
+        # It named the classes the other way, and only learnt the labels by heart.
+        turned = Link(-link.scale, link.offset)
+        again = _refit(first, turned, labels)
+        link = turned if _has_turned(again, fit) else link
+    second = first._replace(fit=again, link=link)
+    if not method.calibrate:
+        return second
+    return _recalibrated(first, second, len(labels), can_move and not method.prior)
+
+
+def votes_against(log_odds: Floats, labels: NDArray[Any]) -> bool:
+    """Whether labels of 0 and 1 side with the opposite of a model's classes."""
+    signs = 2 * labels - 1
+    # The items vote; their confidence only breaks a tie.
+    return bool((signs @ np.sign(log_odds) or signs @ np.tanh(log_odds / 2)) < 0)
+
+
+def _are_reversed(
+    scores: Floats, labels: Any, others: Floats, *, may_be_noise: bool = False
+) -> bool:
+    """Whether positives score clearly lower. `others` stand in for an absent class."""
+    groups = scores[labels == 1], scores[labels == 0]
+    positives, negatives = (g if len(g) else others.ravel() for g in groups)
+    in_order, chance = mannwhitneyu(positives, negatives, alternative="less")
+    is_stark = in_order < len(positives) * len(negatives) / 4 and not may_be_noise
+    # Three labels of each class, all in the wrong order, just reach the first. Scores
+    # that say nothing of the labels would reach it one time in twenty.
+    return chance < (0.051 if is_stark else 0.001)
+
+
+def _check_agreement(first: Fitted, labels: Rows, is_reversed: bool) -> Iterator:
+    """Refuse answers that the labels show to be backwards."""
+    rows, items = first.model.given.rows, first.fit.problem.items
+    if not first.model.method.kind.names_classes:
+        by_item = np.full(items.shape[0], np.nan)
+        by_item[labels.index[:, 0]] = labels.y
+        known = ~np.isnan(gaps := np.diff(by_item[rows.index])[:, 0])
+        if known.any() and _are_reversed(rows.y[known], gaps[known] == 0, rows.y):
+            yield Finding(
+                ValueError,
+                "The labels contradict the answers, which call items of one class less "
+                "alike than the others. The scale may be reversed: y must be 1 for the "
+                "same class. Pass 1 - y, or check the labels.",
+            )
+    elif is_reversed:
+        # Only a model that clearly sides with the answers speaks for them.
+        rows = rows.sample(ENOUGH_ROWS)
+        gaps = np.diff(first.fit.backbone._scores_at(items, rows.index))[:, 0]
+        votes = gaps * rows.y.reshape(len(rows), -1)[:, -1]
+        if votes.sum() > CLEARLY * np.sqrt(votes @ votes):
+            yield Finding(
+                ValueError,
+                "The labels contradict the answers, which put the items labelled "
+                "positive below the others. The sign may be reversed: y must be above "
+                "zero where the second item is the more positive. Pass -y, or check "
+                "which label is 1.",
+            )
+
+
+def _named(first: Fitted, log_odds: Floats, y: Floats, is_reversed: bool) -> Fitted:
+    """Let the labels name the classes. To overrule a parameter, they must be clear."""
+    if stated_majority(*first.model.method[1:3]) is None:
+        return first.flipped() if votes_against(log_odds, y) else first
+    finding = Finding(
+        LabelWarning,
+        "The labels contradict prior or positive_class about which class is positive, "
+        "and the labels were followed. Correct the parameter, or check which label "
+        "is 1.",
+    )
+    return first.flipped()._replace(label_findings=(finding,)) if is_reversed else first
+
+
+def _placed(first: Fitted, scores: Floats, y: Floats) -> Fitted:
+    """Scale by Platt's method, if the answers leave the boundary open.
+
+    Otherwise they know better, as labels are few and seldom drawn at random.
+    """
+    (model, fit, link, prior, *_), kind = first, first.model.method.kind
+    population, weights = fit.population
+    is_open = fit.r2 < POOR_R2
+    if kind.names_classes:
+        doubts = from_differences(link(population), weights, fit.r2).findings
+        is_open, prior = (
+            bool(doubts) or not kind.is_confidence,
+            prior._replace(findings=()),
+        )
+    if not is_open:
+        return first._replace(prior=prior)
+    # The labels could not move a model that the pairs have left flat.
+    scale = link.scale / min(score_moments(link(population), weights)[1], 1)
+    start = link_at_prior(scale, prior.value, population)
+    stretch, shift = _fit_platt(start(scores), y)
+    if not model.method.prior:
+        share = mean_posterior(stretch * (start(population) + shift), weights)
+        prior = Prior.exactly(share)._replace(findings=prior.findings)
+    placed = link_at_prior(scale * stretch, prior.value, population)
+    return first._replace(
+        link=placed, prior=prior, label_stretch=placed.scale / link.scale
+    )
+
+
+def _fit_platt(scores: Floats, labels: Floats) -> tuple[float, float]:
+    """Stretch and shift log-odds, no further than so few labels warrant."""
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        stretch = np.exp(point[0])
+        log_odds = stretch * (scores + point[1])
+        errors = expit(log_odds) - labels
+        value = np.sum((point / _PLATT_PRIOR) ** 2) / 2
+        value -= log_expit((2 * labels - 1) * log_odds).sum()
+        slopes = np.array([errors @ log_odds, stretch * errors.sum()])
+        return value, slopes + point / _PLATT_PRIOR**2
+
+    found = minimize(loss, np.zeros(2), jac=True, bounds=[(0, 3), (None, None)]).x
+    return float(np.exp(found[0])), float(found[1])
+
+
+def _dominance(n_labels: int, fit: Fit) -> float:
+    """Give 0 if the labels are a few beside the pairs, up to 1 if they are far more."""
+    return n_labels**2 / (n_labels**2 + len(fit.problem) ** 2)
+
+
+def _refit(first: Fitted, link: Link, labels: Rows) -> Fit:
+    fit, problem = first.fit, first.fit.problem
+    # Even answers that are matched exactly leave the labels some weight.
+    unexplained, ratio = float(np.clip(1 - fit.r2, 0.05, 1)), len(labels) / len(problem)
+    # Twice a row's usual loss is the unit that makes a sum of losses a likelihood.
+    weight = first.model.label_weight(2 * problem.null_loss * unexplained) * ratio
+    loss: Any = SupervisedRisk(scale=link.scale, offset=link.offset)
+    term = Term(
+        labels, ClassLoss(*problem.outputs) if problem.outputs else loss, weight
+    )
+    problem = replace(problem, terms=[*problem.terms, term])
+    if l2 := fit.backbone._chosen_l2:
+        # A penalty that suits noisy answers is too weak for a few labels beside them.
+        l2 *= 1 + 2 * unexplained * min(10 * ratio, 1)
+        # As labels come to outnumber the pairs, move to logistic regression's penalty.
+        theirs, share = (
+            weight * link.scale**2 / len(labels),
+            _dominance(len(labels), fit),
+        )
+        problem = replace(problem, tuning=Tuning(l2 ** (1 - share) * theirs**share))
+    return fit_backbone(fit.backbone, problem)._replace(r2=fit.r2)
+
+
+def _has_turned(again: Fit, first: Fit) -> bool:
+    return bool(np.vdot(again.scores - again.scores.mean(), first.scores) < 0)
+
+
+def _recalibrated(first: Fitted, second: Fitted, n_labels: int, moves: bool) -> Fitted:
+    """Keep the first spread and mean posterior, as a few labels flatter the second."""
+    (before, weights), after = first.fit.population, second.fit.population[0]
+    share = mean_posterior(first.link(before), weights)
+    prior, dominance = first.prior, _dominance(n_labels, first.fit)
+    if moves:
+        own = mean_posterior(second.link(after), weights)
+        share, value, low, high = (
+            p + dominance * (own - p) for p in (share, *prior[:3])
+        )
+        prior = prior._replace(value=value, low=low, high=high)
+    growth = score_moments(after, weights)[1] / score_moments(before, weights)[1]
+    link = link_at_prior(second.link.scale / growth ** (1 - dominance), share, after)
+    return second._replace(link=link, prior=prior)

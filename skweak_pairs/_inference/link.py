@@ -1,0 +1,93 @@
+"""Fitting the link from a backbone's scores to log-odds, without labels."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq, minimize, minimize_scalar
+from scipy.special import expit, logit
+
+from .._answers import score_moments
+from .._pairs import Rows
+from .._utils import Floats, Positions, one_blas_thread
+from ..objectives import Objective
+
+
+class Link(NamedTuple):
+    """``scale * score + offset``, with the backbone's output for each class."""
+
+    scale: float = 1.0
+    offset: float = 0.0
+    order: Positions | slice = slice(None)
+
+    def __call__(self, scores: Floats) -> Floats:
+        return self.scale * scores[..., self.order] + self.offset
+
+    def flipped(self) -> "Link":
+        """Exchange two classes."""
+        return Link(-self.scale, -self.offset)
+
+
+def link_at_prior(scale: float, prior: float, scores: Floats) -> Link:
+    """Give the link of this scale under which the mean posterior is `prior`."""
+    scores = scale * scores[:, [0, -1]]
+    return Link(scale, solve_offset(scores, np.ones(len(scores)), prior))
+
+
+def solve_offset(
+    scores: Floats, weights: Floats, prior: float, first_share: float = 0.5
+) -> float:
+    """Shift the scores of pairs until a mix of their two posteriors is `prior`."""
+    mix = np.array([first_share, 1 - first_share]) / weights.sum()
+    return brentq(
+        lambda offset: weights @ expit(scores + offset) @ mix - prior,
+        logit(prior) - scores.max() - 1,
+        logit(prior) - scores.min() + 1,
+        maxiter=500,
+    )
+
+
+@one_blas_thread()
+def fit_link(loss: Objective, prior: float, scores: Floats, rows: Rows) -> Link:
+    """Minimise `loss` over the offset and a positive scale."""
+    centre, spread = score_moments(scores, rows.weights)
+    standard = np.asfortranarray((scores - centre) / spread)
+
+    def mismatch(point: Floats) -> tuple[float, Floats]:
+        scale = np.exp(point[0])
+        value, gradient = loss(scale * (standard + point[1]), rows.y, rows.weights)
+        by_offset = scale * gradient.sum()
+        by_scale = scale * np.sum(gradient * standard) + point[1] * by_offset
+        return value, np.array([by_scale, by_offset])
+
+    # Start where the share of positives is right, as the loss has flat plateaus.
+    start = (np.log(2), solve_offset(2 * standard, rows.weights, prior) / 2)
+    log_scale, shift = minimize(
+        mismatch,
+        start,
+        jac=True,
+        bounds=[(-3, 6), (None, None)],
+        options={"ftol": 1e-12, "gtol": 1e-7},
+    ).x
+    scale = float(np.exp(log_scale) / spread)
+    return Link(scale, float(scale * (shift * spread - centre)))
+
+
+def fit_temperature(
+    loss: Callable[[Floats], float], scores: Floats, log_bounds: tuple[float, float]
+) -> tuple[float, float]:
+    """Give the factor for the scores at which `loss` is least, and that loss."""
+    best = minimize_scalar(
+        lambda log: loss(np.exp(log) * scores),
+        bounds=log_bounds,
+        options={"xatol": 0.1},
+    )
+    return float(np.exp(best.x)), float(best.fun)
+
+
+def loss_left(
+    objective: Objective, log_bounds: tuple[float, float], scores: Floats, rows: Rows
+) -> float:
+    """Give the share of a constant score's loss that the best temperature leaves."""
+    loss = objective.on(rows)
+    return fit_temperature(loss, scores, log_bounds)[1] / max(loss(0 * scores), 1e-12)

@@ -1,0 +1,122 @@
+"""Answers of "same" and "different", about any number of classes."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._answers import chance_of_sharing
+from .._pairs import Rows
+from .._utils import Floats, Positions
+from ..backbones._problem import Problem, Term
+from ..objectives import SameClassLoss
+from .answer_model import AnswerModel
+from .first_guess import guess_classes, refill_classes
+from .fitting import Fit, linear_view
+from .link import Link, fit_temperature, loss_left
+from .raters import RATER, RaterFit, evened_out
+from .regression import correlation, regress
+
+# The share of answers that even a flawless rater is taken to give at random. It bounds
+# what one answer can cost.
+_LAPSES = 0.02
+# The least that a typical rater's rates are apart, so that training has a slope.
+_LEAST_GAP = 0.1
+_TINY = 1e-12
+
+
+class Rates(NamedTuple):
+    """How often each rater says "same". The last entry is for a typical one."""
+
+    wrongly: Floats
+    rightly: Floats
+    # The share of the answers' variation that they explain.
+    r2: float
+    raters: RaterFit | None
+
+
+class SameClassAnswers(AnswerModel):
+    """Trains from a guess at the classes, made again if the pilot loses some."""
+
+    most_rounds = 4
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._n_classes, self._even = self.method.n_classes, evened_out(self.given.rows)
+        self._matrix = linear_view(self.backbone, self.given, always=True)
+        self._next_guess = guess_classes(self._matrix, self._even, self._n_classes)
+        # A penalty shrinks the scores. A flexible model's would only be flattered.
+        self._log_stretches = (0, 0 if self.backbone._is_flexible else 2)
+
+    def pilot_problem(self) -> Problem:
+        shared = 1.0 * np.equal(*self._next_guess[self._even.index.T])
+        return self._problem(
+            self._even, _fit_rates(shared, self._even), self._next_guess
+        )
+
+    def fit_raters(self, scores: Floats) -> None:
+        rows = self.given.rows
+        some = slice(None, None, 1 + len(rows) // 20_000)
+
+        def loss(scores: Floats) -> float:
+            chances, weights = chance_of_sharing(scores), rows.weights[some]
+            return -correlation(chances, rows.y[some], weights, centred=True)
+
+        stretch, _ = fit_temperature(loss, scores[some], (0, 3))
+        self.rates = _fit_rates(chance_of_sharing(stretch * scores), rows)
+        self.r2, self.raters, self._guess = *self.rates[2:], self._next_guess
+        classes = self._guess.copy()
+        classes[rows.index] = scores.argmax(axis=2) if scores.ndim > 2 else scores > 0
+        refilled = refill_classes(self._matrix, self._even, classes, self._n_classes)
+        self.is_settled = refilled is None
+        self._next_guess = self._guess if refilled is None else refilled
+
+    def problem(self, prior: float) -> Problem:
+        return self._problem(self.given.rows, self.rates, self._guess)
+
+    def _problem(self, rows: Rows, rates: Rates, guess: Positions) -> Problem:
+        codes = rows.columns.get(RATER, np.full(len(rows), -1))
+        wrongly, rightly = rates.wrongly[codes], rates.rightly[codes]
+        share = np.average(rows.y, weights=rows.weights)
+        spread = np.average((rightly - wrongly) ** 2, weights=rows.weights)
+        # Answers that are all alike must still leave the solvers a finite curvature.
+        information = max(spread, 1e-4) / max(share * (1 - share), 0.01)
+        loss = SameClassLoss(self._n_classes, information / self._n_classes**2)
+        y = np.column_stack([rows.y, wrongly, rightly, guess[rows.index]])
+        terms = [Term(Rows(rows.index, y, rows.weights), loss)]
+        criterion = partial(loss_left, loss, self._log_stretches)
+        return replace(self.given, terms=terms, criterion=criterion)
+
+    def calibrate(self, fit: Fit, prior: float) -> Link:
+        loss = fit.problem.terms[0].objective.on(fit.rows)
+        return Link(fit_temperature(loss, fit.scores, self._log_stretches)[0])
+
+    def label_weight(self, unit: float) -> float:
+        return 5.0  # the loss is a likelihood's already
+
+
+def _fit_rates(shared: Floats, rows: Rows) -> Rates:
+    """Regress the answers on the chance that each pair shares a class.
+
+    Each rater's line is shrunk towards the crowd's, and its ends are their rates.
+    """
+    centre, share = (np.average(v, weights=rows.weights) for v in (shared, rows.y))
+    x, y = shared - centre, rows.y - share
+    codes, gain, bias, lines = np.full(len(rows), -1), np.ones(1), np.zeros(1), None
+    if RATER in rows.columns:
+        codes = rows.columns[RATER]
+        lines = regress(x, y, rows.weights, codes, leans=True)
+        gain, bias = lines.gain, lines.bias + lines.gain * lines.lean
+    x, y = gain[codes] * x, y - bias[codes]
+    slope = rows.weights @ (x * y) / (rows.weights @ x**2 + _TINY)
+    r2 = correlation(x, y, rows.weights, centred=False) ** 2
+
+    ends = share + bias + np.outer([-centre, 1 - centre], gain * max(slope, _LEAST_GAP))
+    lapse = _LAPSES * np.clip(share, 0.01, 0.99)
+    wrongly, rightly = ends.clip(lapse, 1 - _LAPSES + lapse)
+    usual = wrongly + centre * (rightly - wrongly)
+    weight = (rightly - wrongly) ** 2 / (usual * (1 - usual))
+    weight /= np.average(weight[codes], weights=rows.weights) + _TINY
+    report = lines and RaterFit(gain, lines.gain_std, bias, weight)
+    return Rates(wrongly, rightly, r2, report)

@@ -1,0 +1,127 @@
+"""Winners, ties and margins: a worth for each item, part of which only raters see."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._answers import score_moments
+from .._pairs import Rows, assign_folds, sort_keys
+from .._utils import Finding, Floats, Positions
+from ..backbones._problem import Problem, Term
+from ..exceptions import WeakFitWarning
+from ..objectives import Objective, WinnerLoss, WorthLoss
+from .answer_model import AnswerModel
+from .consensus import LOGITS_PER_DEVIATION, Consensus
+from .fitting import Fit
+from .judgements import distinct_judgements
+from .link import Link, link_at_prior, loss_left
+from .logistic_raters import damping
+
+# Once an answer's item is in this many answers on average, its residual would bend a
+# fit to the pairs. Below that, such a fit is the more precise.
+_OFTEN = 3.5
+# The spread of the worths that a backbone is asked for: that of usual log-odds.
+_SPREAD = 2.0
+
+
+class WinnerAnswers(AnswerModel):
+    """Trains beside a consensus, which tells how good the scores are.
+
+    That rests on scores for held-out items. A model's scores for its own training
+    items would leave the residuals too small, and flatter every rater.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # The items in use, in an order that owes nothing to how they were stored.
+        items, rows = self.given.items, self.given.rows
+        positions = np.flatnonzero(np.bincount(rows.index.ravel()))
+        order = np.argsort(sort_keys(items, positions), kind="stable")
+        self._positions = positions[
+            order[np.random.default_rng(0).permutation(len(order))]
+        ]
+        places = np.zeros(items.shape[0], dtype=np.intp)
+        places[self._positions] = np.arange(len(order))
+        rows = distinct_judgements(replace(rows, index=places[rows.index]))
+        self.consensus = Consensus(rows, len(order))
+        self._by_item = self.consensus.n_answers[rows.index].mean() >= _OFTEN
+        if self._by_item:
+            self.consensus.fit(np.zeros(len(order)), rough=True)
+
+    def pilot_problem(self) -> Problem:
+        return self.problem(0.5)
+
+    def folds(self, problem: Problem) -> Positions:
+        """Deal out the items. More folds come nearer to the final model, if cheap."""
+        n_folds, rng = 3 if self.backbone._is_flexible else 5, np.random.default_rng(0)
+        self._scored = problem.rows.index
+        if len(problem) < 15:  # folds would say less than a flattering fit does
+            return 0 * self._scored
+        return assign_folds(problem.distinct_index(), [1 / n_folds] * n_folds, rng)
+
+    def aligned(self, scores: Floats, own: Floats, first: Floats) -> Floats:
+        """The models are judged by their order alone."""
+        return _standardised(scores, own)
+
+    def fit_raters(self, scores: Floats) -> None:
+        by_item = np.zeros(self.given.items.shape[0])
+        by_item[self._scored] = _standardised(scores, scores)
+        raters = self.consensus.fit(by_item[self._positions]).raters
+        self.raters = raters.summary() if raters else None
+
+    def problem(self, prior: float) -> Problem:
+        rows = self._worths() if self._by_item else self._answers()
+        loss = WorthLoss() if self._by_item else WinnerLoss()
+        terms, criterion = [Term(rows, loss)], partial(_order_loss, loss)
+        return replace(self.given, terms=terms, criterion=criterion, tuning=self.tuning)
+
+    def _worths(self) -> Rows:
+        """Ask for the worth that each item's answers point to, given its rivals'."""
+        used = self.consensus.n_answers > 0
+        worths, weights = (values[used] for values in self.consensus.measurements())
+        worths = worths - np.average(worths, weights=weights)
+        worths *= _SPREAD / (np.sqrt(np.average(worths**2, weights=weights)) or 1)
+        return Rows(self._positions[used, None], worths, weights / weights.mean())
+
+    def _answers(self) -> Rows:
+        """Ask for the answers themselves, with the residuals as part of their noise."""
+        found, rows = self.consensus, self.consensus.rows
+        damp = damping(2 * found.variance * found.gain**2) if self.raters else 1
+        y = np.column_stack([(1 + rows.y) / 2, damp * found.gain, damp * found.offsets])
+        return Rows(self._positions[rows.index], y, rows.weights)
+
+    def calibrate(self, fit: Fit, prior: float) -> Link:
+        """Spread the scores as far as held-out ones deserved, against the residuals."""
+        # Even a model that explains nothing keeps its ranking, to be looked at.
+        ratio = max(self.consensus.scale / self.consensus.variance**0.5, 0.01)
+        _, spread = score_moments(fit.scores)
+        scale = float(LOGITS_PER_DEVIATION * ratio / spread)
+        return link_at_prior(scale, prior, fit.population[0])
+
+    def label_weight(self, unit: float) -> float:
+        return unit  # the loss already allows for what only the raters can see
+
+    def findings(self, fit: Fit) -> Iterator[Finding]:
+        if self.consensus.scale < 2 * self.consensus.scale_std:
+            yield Finding(
+                WeakFitWarning,
+                "Little was learnt: on held-out items the model picks winners no "
+                "better than luck. Check that the answers line up with the pairs, and "
+                "that the features bear on them; else add pairs or try another "
+                "backbone.",
+            )
+
+
+def _standardised(scores: Floats, like: Floats, weights: Any = None) -> Floats:
+    centre, spread = score_moments(like, weights)
+    return (scores - centre) / spread
+
+
+def _order_loss(objective: Objective, scores: Floats, rows: Rows) -> float:
+    """The scale is set afterwards, so a strong penalty may shrink it for nothing."""
+    return loss_left(
+        objective, (-2, 4), _standardised(scores, scores, rows.weights), rows
+    )
