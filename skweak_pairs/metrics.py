@@ -6,16 +6,9 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
 from ._inference import accuracy_interval, check_scale, consensus_accuracy
-from ._pairs import (
-    Pairs,
-    as_pairs,
-    distinct_index,
-    random_rows,
-    recurring_items,
-    used_items,
-)
+from ._pairs import Pairs, as_pairs, distinct_index, random_rows, recurring_items
 from ._unwrap import final_input, given_and_implied, pair_classifier_in
-from ._utils import announce, check_number
+from ._utils import announce, check_number, used_items
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from ._pairs import assign_folds, distinct_index, read_distinct, renumber, split_off
+from ._pairs import assign_folds, distinct_index, split_off
+from ._tables import read_column
 from ._utils import Positions, Seed, check_count, check_fits_in_memory, make_rng
 
 __all__ = ["ItemDisjointKFold", "fewest_classes"]
@@ -127,7 +128,7 @@ class ItemDisjointKFold(BaseCrossValidator):
 
 
 def _group_codes(groups: Any, n_pairs: int) -> Positions:
-    _, codes = renumber(*read_distinct(groups, "groups"))
+    _, codes = read_column(groups, "groups").distinct()
     if len(codes) != n_pairs:
         raise ValueError(
             f"groups must have one entry for each pair; got {len(codes)} for {n_pairs} "

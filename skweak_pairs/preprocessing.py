@@ -26,18 +26,15 @@ from sklearn.utils.validation import check_is_fitted
 from ._pairs import (
     Pairs,
     as_pairs,
-    count_items,
     for_taught_items,
     holds_pairs,
-    is_frame,
     is_taught,
-    item_rank,
-    kept_items,
     needed_items,
     originals_of,
     text_pairs_advice,
     with_items,
 )
+from ._utils import count_items, is_frame, item_rank, kept_items
 
 __all__ = ["Pairwise"]
 

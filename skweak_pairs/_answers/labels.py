@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._pairs import Pairs, Rows, count_items, quote, read_truths
+from .._pairs import Pairs, Rows
+from .._tables import quote, read_truths
+from .._utils import count_items
 
 
 def encode_classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from .._pairs import Rows, is_labelled, normal_form, quote
+from .._pairs import Rows
+from .._tables import is_labelled, normal_form, quote
 from .._utils import Floats, Positions
 
 

@@ -9,7 +9,8 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from .._answers import RARE, RECODED, AnswerKind, is_clearly_above, ordered_rightly
-from .._pairs import Rows, name_columns, quote, unlinked_columns
+from .._pairs import Rows, name_columns, unlinked_columns
+from .._tables import quote
 from .._utils import Finding, Floats, Positions
 from ..backbones._base import Backbone
 from ..backbones._outliers import GapCode

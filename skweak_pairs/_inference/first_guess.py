@@ -14,8 +14,8 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import randomized_svd
 
-from .._pairs import Rows, slices, sort_keys
-from .._utils import Floats, Positions
+from .._pairs import Rows, sort_keys
+from .._utils import Floats, Positions, slices
 from ..backbones._scaling import measure_columns, scale_columns
 from .regression import correlation
 

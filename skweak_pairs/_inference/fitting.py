@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._pairs import Rows, as_matrix
-from .._utils import Floats
+from .._pairs import Rows
+from .._utils import Floats, as_matrix
 from ..backbones._base import Backbone, Diverged
 from ..backbones._outliers import clean
 from ..backbones._problem import Problem

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
-from .._pairs import Rows, slices
-from .._utils import Floats
+from .._pairs import Rows
+from .._utils import Floats, slices
 from .judgements import SIDE
 from .raters import RATER, Crowd, RaterFit, mackay
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, softmax
 
-from .._pairs import Pairs, Rows, number_raters, quote
+from .._pairs import Pairs, Rows
+from .._tables import number_raters, quote
 from .._utils import Finding, Floats, Positions
 from ..exceptions import RaterWarning
 

@@ -1,23 +1,16 @@
 """Measuring the columns of numeric items, dense or sparse, without copying them."""
 
 from collections.abc import Sequence
-from math import prod
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils.sparsefuncs import min_max_axis
 
-from .._utils import Floats, Positions
-from .items import blocks
+from .._utils import Floats, Positions, as_matrix, blocks
 
 _SCREENED_PAIRS = 256
 _TOO_UNLIKELY = 1e-6
-
-
-def as_matrix(items: Any) -> Any:
-    """Flatten each item into a row."""
-    return items if items.ndim == 2 else items.reshape(-1, prod(items.shape[1:]))
 
 
 def name_columns(positions: Any, names: Sequence[Any]) -> str:

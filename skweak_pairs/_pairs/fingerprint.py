@@ -1,6 +1,5 @@
 """A number that stands for the content of pairs, the same in every process."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from hashlib import sha256
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .items import blocks, is_frame, item_rank, used_items
+from .._utils import blocks, frame_arrays, is_frame, item_rank, used_items
 
 Codes = NDArray[np.uint64]
 
@@ -45,12 +44,6 @@ def item_codes(items: Any) -> Codes:
     parts = (array[block].reshape(-1, array[:1].size) for block in blocks(array))
     weights = _weights(array[:1].size)
     return np.concatenate([_cell_codes(part) @ weights for part in parts])
-
-
-def frame_arrays(frame: Any) -> Iterator[NDArray[Any]]:
-    """Give each column of a frame as an array."""
-    columns = (c for _, c in frame.items()) if hasattr(frame, "iloc") else frame
-    return map(np.asarray, columns)
 
 
 def stack(items: Any) -> NDArray[Any]:

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import Positions
-from .cells import quote
+from .._tables import quote
+from .._utils import Positions, as_array, is_frame, item_rank
 from .copies import merge_copies
-from .items import as_array, is_frame, item_rank
 from .pairs import Pairs
 
 

@@ -8,19 +8,17 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._utils import Mask, Positions
-from .items import count_items, is_frame
-from .join import (
+from .._tables import as_ids, read_labels, read_raters, read_suggested
+from .._tables.join import (
     column_name,
     join_by_id,
     named_column,
     refuse_unused_id_column,
     split_off_labels,
 )
-from .marks import read_labels, read_suggested, without_labels
-from .raters import read_raters
-from .rounds import join_rounds
-from .sheets import is_sheet, read_sheet, write_sheet
+from .._tables.sheets import is_sheet, read_sheet, write_sheet
+from .._utils import Mask, Positions, count_items, is_frame
+from .rounds import ids_of, join_rounds
 
 _FOR_SINGLE_ITEMS = (
     "This step takes single items but was given Pairs. If it is a transformer, wrap "
@@ -82,7 +80,6 @@ class Pairs:
     array([[2, 0]])
     """
 
-    # Pairs that were saved in an earlier format lack some of these.
     raters: NDArray[Any] | None = None
     labels: NDArray[Any] | None = None
     suggested: Mask | None = None
@@ -113,7 +110,9 @@ class Pairs:
             )
         self.items = items
         self.index = _check_index(index, count_items(items))
-        self.raters = None if raters is None else read_raters(raters, len(self))
+        if raters is not None:
+            names, codes = read_raters(raters, len(self), "pair")
+            self.raters = as_ids(names)[codes]
         self.labels = None if labels is None else read_labels(labels, items)
         if suggested is not None:
             self.suggested = read_suggested(suggested, len(self))
@@ -230,7 +229,7 @@ class Pairs:
           first second  suggested first_text second_text
         0   008    007      False        bad      '=good
         """
-        return write_sheet(self, escape)
+        return write_sheet(self, ids_of(self), escape)
 
     @classmethod
     def concat(cls, rounds: Iterable["Pairs"]) -> "Pairs":
@@ -290,7 +289,8 @@ class Pairs:
         if self.labels is not None:
             hidden = np.zeros(len(self.labels), dtype=bool)
             hidden[self.index], hidden[selected.index] = True, False
-            selected.labels = without_labels(self.labels, hidden)
+            selected.labels = self.labels.copy()
+            selected.labels[hidden] = None
         return selected
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:

@@ -5,11 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import normal_form
+from .._tables import is_labelled, normal_form
+from .._utils import count_items
 from .fingerprint import item_codes
-from .items import count_items
-from .marks import is_labelled
-from .sheets import ids_of
+
+
+def ids_of(pairs: Any) -> Any:
+    """Give the ids of the items, or None if they have only positions."""
+    is_index = pairs._ids is None and hasattr(pairs.items, "iloc")
+    return pairs.items.index if is_index else pairs._ids
 
 
 def join_rounds(rounds: list[Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .columns import sort_keys
-from .identity import identify
+from .copies import identify
 
 # Beyond this many rows, tidying costs more than the fit, and what depends on their
 # order (the turns and the held-out pairs) averages out.

@@ -6,9 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .._pairs import Pairs, count_items, kept_items, sample_items
+from .._pairs import Pairs, sample_items
 from .._unwrap import final_input, pair_classifier_in
-from .._utils import Mask, Positions, Seed, check_count, make_rng
+from .._utils import (
+    Mask,
+    Positions,
+    Seed,
+    check_count,
+    count_items,
+    kept_items,
+    make_rng,
+)
 from ._information import Information
 
 # Pairs are chosen a block at a time, from this many candidates among this many items.

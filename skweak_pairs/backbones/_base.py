@@ -9,16 +9,9 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite, check_array
 
-from .._pairs import (
-    as_array,
-    as_matrix,
-    is_frame,
-    item_rank,
-    name_columns,
-    numeric_frame,
-    slices,
-)
-from .._utils import Floats, Positions
+from .._pairs import name_columns
+from .._tables.frames import numeric_frame
+from .._utils import Floats, Positions, as_array, as_matrix, is_frame, item_rank, slices
 from ._problem import Problem
 from ._scaling import standardised
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._pairs import FEW_ITEMS, Rows, assign_folds, merge_copies, slices, split_off
-from .._utils import Floats, Positions
+from .._pairs import FEW_ITEMS, Rows, assign_folds, merge_copies, split_off
+from .._utils import Floats, Positions, slices
 from ..objectives._base import Objective, SolverHints
 
 # Judges the scores of held-out rows, lower being better.

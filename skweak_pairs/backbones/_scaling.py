@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
-from .._pairs import as_matrix, blocks, occupied
-from .._utils import Floats
+from .._pairs import occupied
+from .._utils import Floats, as_matrix, blocks
 from ._images import channel_axis
 
 _ENOUGH_ROWS = 50_000

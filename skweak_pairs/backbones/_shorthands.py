@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from .._pairs import as_array
-from .._utils import check_choice
+from .._utils import as_array, check_choice
 from ._base import Backbone
 from ._images import channels_first
 from ._linear import Linear

@@ -18,8 +18,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .. import _saved
 from .._inference import Link
 from .._inference.findings import check_items
-from .._pairs import Rows, holds_pairs, is_frame
-from .._utils import Floats, Seed, announce, check_count, make_rng, with_parameters
+from .._pairs import Rows, holds_pairs
+from .._utils import (
+    Floats,
+    Seed,
+    announce,
+    check_count,
+    is_frame,
+    make_rng,
+    with_parameters,
+)
 from ..backbones._base import Backbone, Diverged, ExportSpec
 from ..backbones._outliers import GapCode, clean, mark_gaps
 from ..backbones._problem import Criterion, Problem, Term

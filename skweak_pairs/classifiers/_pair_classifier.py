@@ -9,16 +9,8 @@ from numpy.typing import ArrayLike
 from .._answers import AnswerKind
 from .._inference import Fitted, Method, check_raters, rater_table, train, with_raters
 from .._inference.findings import check_answers
-from .._pairs import (
-    Pairs,
-    Rows,
-    as_pairs,
-    needed_items,
-    pool_of,
-    standard_form,
-    used_items,
-)
-from .._utils import Floats, announce
+from .._pairs import Pairs, Rows, as_pairs, needed_items, pool_of, standard_form
+from .._utils import Floats, announce, used_items
 from ..backbones._problem import Term
 from ..objectives import MatchingLoss
 from ._base import BackboneClassifier

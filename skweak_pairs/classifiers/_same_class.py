@@ -17,7 +17,8 @@ from .._answers import (
 )
 from .._inference import Method, known_raters
 from .._inference.findings import check_classes_used, check_names
-from .._pairs import Pairs, Rows, as_pairs, is_taught, read_labels
+from .._pairs import Pairs, Rows, as_pairs, is_taught
+from .._tables import read_labels
 from .._utils import Floats, Positions, announce, check_count, with_parameters
 from ._pair_classifier import PairClassifier
 

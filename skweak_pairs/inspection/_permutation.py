@@ -7,16 +7,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Bunch
 
-from .._pairs import (
-    Pairs,
-    as_pairs,
-    identify,
-    is_frame,
-    item_rank,
-    with_items,
-)
+from .._pairs import Pairs, as_pairs, identify, with_items
 from .._unwrap import pair_classifier_in
-from .._utils import Positions, Seed, check_count, make_rng
+from .._utils import Positions, Seed, check_count, is_frame, item_rank, make_rng
 
 
 def permutation_importance(

@@ -11,15 +11,17 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._answers import Difference, Similarity, split_labels
-from .._pairs import (
-    Pairs,
-    as_pairs,
-    holds_pairs,
+from .._pairs import Pairs, as_pairs, holds_pairs, text_pairs_advice
+from .._utils import (
+    Floats,
+    Seed,
+    check_number,
+    check_prior,
     item_rank,
-    text_pairs_advice,
+    make_rng,
     used_items,
+    with_parameters,
 )
-from .._utils import Floats, Seed, check_number, check_prior, make_rng, with_parameters
 from ._default_teacher import default_teacher
 from ._seeding import rng_for, seeded_clone
 

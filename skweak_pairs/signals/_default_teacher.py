@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from .._pairs import is_frame, item_rank
+from .._utils import is_frame, item_rank
 
 
 def default_teacher(items: Any) -> Pipeline:

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._pairs import quote
+from .._tables import quote
+from .._tables.ratings import Ratings, group_by_rater
+from .._tables.scales import place_on_scale, read_numbers, read_scale
 from .._utils import Floats, check_choice, warn
 from ..exceptions import ConfidenceScaleWarning
-from ._raters import Ratings, group_by_rater
-from ._scales import place_on_scale, read_numbers, read_scale
 
 _ENOUGH_RATINGS = 10_000
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_consistent_length
 
 from .._answers import split_labels
-from .._pairs import Pairs, count_items
+from .._pairs import Pairs
 from .._utils import (
     Floats,
     Mask,
@@ -18,6 +18,7 @@ from .._utils import (
     check_count,
     check_fits_in_memory,
     check_prior,
+    count_items,
     make_rng,
 )
 

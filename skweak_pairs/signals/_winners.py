@@ -7,10 +7,14 @@ import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 from numpy.typing import ArrayLike
 
-from .._pairs import normal_form, quote
+from .._tables import Column, is_rounded, normal_form, quote, read_column
+from .._tables.scales import (
+    READ_AS_BLANK,
+    is_several,
+    read_step,
+    refuse_if_read_as_blank,
+)
 from .._utils import Floats, Mask
-from ._id_column import IdColumn
-from ._scales import READ_AS_BLANK, is_several, read_step, refuse_if_read_as_blank
 
 _READ_AS_TEXT = "read the ids and the winners as text (dtype=str in pandas.read_csv)"
 _IF_TIES_OR_BLANKS = (
@@ -66,9 +70,9 @@ def encode_winners(
         )
     no_ties = tie is None or (is_several(tie) and not len(tie))
     ties = [] if no_ties else read_step(tie, "tie")
-    answers = IdColumn(winners, "winners")
+    answers = read_column(winners, "winners")
     if is_several(first):
-        ids = IdColumn(first, "first"), IdColumn(second, "second")
+        ids = read_column(first, "first"), read_column(second, "second")
         _check_lengths(answers, *ids)
         _check_indexes(winners=winners, first=first, second=second)
         first_won, second_won = _match_ids(answers, *ids, ties)
@@ -77,15 +81,32 @@ def encode_winners(
         sides = read_step(first, "first") + read_step(second, "second")
         first_won, second_won = _match_sides(answers, *sides, ties=ties)
         words = sides + ties
-    if lost := [w for w in READ_AS_BLANK & {*words} if not answers.says([w]).any()]:
-        refuse_if_read_as_blank(f"No winner is {min(lost)!r}", answers.blank)
+    if lost := [w for w in READ_AS_BLANK & {*words} if not _says(answers, [w]).any()]:
+        refuse_if_read_as_blank(f"No winner is {min(lost)!r}", answers.blank())
     y = np.subtract(second_won, first_won, dtype=np.float64)
-    y[answers.blank] = np.nan
+    y[answers.blank()] = np.nan
     return y
 
 
+def _says(answers: Column, words: list[Any]) -> Mask:
+    """Tell which rows hold one of these words, in any letter case and spacing."""
+    return answers.map(lambda cell: normal_form(cell) in words, bool)
+
+
+def _same_id(a: Column, b: Column) -> Mask:
+    """Texts must be equal, but one also matches the number that it spells."""
+
+    def number(cell: Any) -> Any:
+        key = normal_form(cell)
+        return cell if isinstance(key, str) or is_rounded(key) else key
+
+    ours, theirs = a.map(lambda cell: cell), b.map(lambda cell: cell)
+    same = (ours == theirs) | (a.map(number) == theirs) | (ours == b.map(number))
+    return same & ~a.blank()
+
+
 def _match_sides(
-    answers: IdColumn, first: Any, second: Any, *, ties: list[Any]
+    answers: Column, first: Any, second: Any, *, ties: list[Any]
 ) -> tuple[Mask, Mask]:
     if first == second or first in ties or second in ties:
         raise ValueError(
@@ -93,8 +114,8 @@ def _match_sides(
             "and tie. Give each answer one meaning; letter case and spacing do not "
             "tell answers apart."
         )
-    first_won, second_won = answers.says([first]), answers.says([second])
-    unknown = ~(first_won | second_won | answers.says(ties) | answers.blank)
+    first_won, second_won = _says(answers, [first]), _says(answers, [second])
+    unknown = ~(first_won | second_won | _says(answers, ties) | answers.blank())
     if unknown.any():
         raise ValueError(
             f"{unknown.sum()} winner(s) are neither {first!r} nor {second!r}: "
@@ -107,7 +128,7 @@ def _match_sides(
 
 
 def _match_ids(
-    answers: IdColumn, first: IdColumn, second: IdColumn, ties: list[Any]
+    answers: Column, first: Column, second: Column, ties: list[Any]
 ) -> tuple[Mask, Mask]:
     def refuse(wrong: Mask, problem: str, fix: str) -> None:
         if wrong.any():
@@ -119,19 +140,21 @@ def _match_ids(
             )
 
     refuse(
-        answers.rounded() | first.rounded() | second.rounded(),
+        answers.map(is_rounded, bool)
+        | first.map(is_rounded, bool)
+        | second.map(is_rounded, bool),
         "cannot be matched, as ids that were read as floats may have lost digits",
         f"To keep them, {_READ_AS_TEXT}.",
     )
-    first_won, second_won = answers.same_id(first), answers.same_id(second)
-    won, tied = first_won | second_won, answers.says(ties)
+    first_won, second_won = _same_id(answers, first), _same_id(answers, second)
+    won, tied = first_won | second_won, _says(answers, ties)
     refuse(
-        (first.blank != second.blank) & ~won,
+        (first.blank() != second.blank()) & ~won,
         "belong to a pair that lacks an id",
         "Drop those rows. If an id such as NA was taken for a blank, pass "
         "keep_default_na=False to pandas.read_csv.",
     )
-    if (unknown := ~(won | tied | answers.blank)).any():
+    if (unknown := ~(won | tied | answers.blank())).any():
         refuse(
             unknown,
             f"are neither of their pair's ids: {quote(answers.at(unknown))}",
@@ -152,7 +175,7 @@ def _match_ids(
     return first_won, second_won
 
 
-def _advise_on_unknown(row: np.intp, answers: IdColumn, *ids: IdColumn) -> str:
+def _advise_on_unknown(row: np.intp, answers: Column, *ids: Column) -> str:
     winner = answers.at([row])[0]
     for cell in (column.at([row])[0] for column in ids):
         if normal_form(cell) == normal_form(winner):
@@ -164,11 +187,12 @@ def _advise_on_unknown(row: np.intp, answers: IdColumn, *ids: IdColumn) -> str:
     )
 
 
-def _check_lengths(answers: IdColumn, first: IdColumn, second: IdColumn) -> None:
-    if not len(answers) == len(first) == len(second):
+def _check_lengths(answers: Column, first: Column, second: Column) -> None:
+    n_answers, n_first, n_second = (len(c.codes) for c in (answers, first, second))
+    if not n_answers == n_first == n_second:
         raise ValueError(
-            f"first and second must hold one id for each winner; got {len(first)} and "
-            f"{len(second)} for {len(answers)} winners. Take all three from one table. "
+            f"first and second must hold one id for each winner; got {n_first} and "
+            f"{n_second} for {n_answers} winners. Take all three from one table. "
             "If they are lists of words for the sides, use RatingScaler(scale=[first, "
             "tie, second])."
         )

@@ -5,8 +5,12 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from skweak_pairs._pairs import column_as_floats, column_values, frame_columns
-from skweak_pairs._pairs.frames import written_numbers
+from skweak_pairs._tables.frames import (
+    column_as_floats,
+    column_values,
+    frame_columns,
+    written_numbers,
+)
 from skweak_pairs.backbones._base import numeric_items
 
 pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")

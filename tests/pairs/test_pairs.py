@@ -11,7 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import _safe_indexing, resample
 
 from skweak_pairs import Pairs
-from skweak_pairs._pairs import as_pairs, holds_pairs, used_items
+from skweak_pairs._pairs import as_pairs, holds_pairs
+from skweak_pairs._utils import used_items
 
 ITEMS = np.arange(15.0).reshape(5, 3)
 INDEX = np.array([[0, 1], [4, 2], [1, 0], [2, 2]])

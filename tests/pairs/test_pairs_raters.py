@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skweak_pairs import Pairs, Pairwise
-from skweak_pairs._pairs import number_raters
+from skweak_pairs._tables import number_raters
 from skweak_pairs.model_selection import ItemDisjointKFold
 
 ITEMS = np.arange(24.0).reshape(-1, 1)

@@ -17,7 +17,7 @@ from skweak_pairs import (
     PcompClassifier,
     SDClassifier,
 )
-from skweak_pairs._pairs import count_items
+from skweak_pairs._utils import count_items
 from skweak_pairs.signals import (
     ConfidenceDifference,
     SimilarityConfidence,

@@ -7,8 +7,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._pairs import as_matrix
-from ..._utils import Floats, check_count, check_number, warn, with_parameters
+from ..._utils import (
+    Floats,
+    as_matrix,
+    check_count,
+    check_number,
+    warn,
+    with_parameters,
+)
 from .._base import Backbone
 from .._problem import Problem
 from .._scaling import measure_columns

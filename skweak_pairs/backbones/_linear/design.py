@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._pairs import blocks, slices
-from ..._utils import Floats
+from ..._utils import Floats, blocks, slices
 
 # Values worth a standardised copy, in float64 and in float32.
 SMALL, MODERATE = 2**21, 2**25

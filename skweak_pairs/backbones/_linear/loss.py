@@ -6,8 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ..._pairs import slices
-from ..._utils import Floats, one_blas_thread
+from ..._utils import Floats, one_blas_thread, slices
 from .._problem import Problem, Term
 from .design import Design
 from .lbfgs import Solution, Transform, minimise

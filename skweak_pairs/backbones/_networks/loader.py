@@ -7,7 +7,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from ..._pairs import blocks
+from ..._utils import blocks
 from .._images import channel_axis
 from .hardware import free_memory
 

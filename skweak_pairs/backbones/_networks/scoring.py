@@ -13,8 +13,8 @@ from skorch import NeuralNet
 from skorch.dataset import Dataset
 from torch import Tensor, nn
 
-from ..._pairs import Pairs, as_pairs, holds_pairs, used_items
-from ..._utils import Floats
+from ..._pairs import Pairs, as_pairs, holds_pairs
+from ..._utils import Floats, used_items
 from .._base import numeric_items
 from .._problem import Problem
 from .hardware import autocast

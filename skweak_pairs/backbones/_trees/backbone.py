@@ -8,13 +8,14 @@ from weakref import WeakKeyDictionary, ref
 import numpy as np
 from scipy import sparse
 
-from ..._pairs import as_matrix, is_frame
 from ..._utils import (
     Floats,
     Positions,
+    as_matrix,
     check_choice,
     check_count,
     check_number,
+    is_frame,
     require,
     with_parameters,
 )

@@ -8,14 +8,13 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from ..._pairs import (
+from ..._tables import normal_form, quote
+from ..._tables.frames import (
     column_as_floats,
     column_values,
     frame_columns,
     how_to_convert,
     is_numeric,
-    normal_form,
-    quote,
     written_numbers,
 )
 from ..._utils import Floats, warn

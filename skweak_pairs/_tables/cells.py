@@ -75,6 +75,11 @@ def normal_form(cell: Any) -> Any:
     return int(text) if text.lstrip("+-").isdecimal() else float(text)
 
 
+def is_rounded(cell: Any) -> bool:
+    """Whether a cell is a float so long that neighbouring integers are the same."""
+    return isinstance(cell, float) and abs(cell) >= 2**53
+
+
 def quote(cells: Iterable[Any], limit: int = 5) -> str:
     """List the first few distinct cells for a message."""
     distinct = list(dict.fromkeys(cells))

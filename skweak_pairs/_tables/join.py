@@ -12,10 +12,9 @@ from narwhals.dependencies import (
     is_pandas_like_series,
 )
 
-from .._utils import Positions
-from .cells import fold, normal_form, quote, read_cells
-from .items import is_frame
-from .lookup import LARGEST_EXACT_FLOAT, look_up_at_once
+from .._utils import Positions, is_frame
+from .cells import fold, is_rounded, normal_form, quote, read_cells
+from .column import are_integers, look_up, numbers_in, read_column
 
 _ID_COLUMN = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 
@@ -44,13 +43,11 @@ def join_by_id(
     }
     features, ids = split_off_ids(items, id)
     where = "the index of items" if id is None else f"column {id!r} of items"
-    index = look_up_at_once(ids, list(sides.values()))
-    positions = _positions(read_cells(ids, "items"), where) if index is None else {}
+    index = _at_once(ids, list(sides.values()))
     if index is None:
         # Going cell by cell takes ids of any type, and says what is wrong with them.
-        index = np.column_stack(
-            [_look_up(side, name, positions, where) for name, side in sides.items()]
-        )
+        rows = _positions(read_cells(ids, "items"), where)
+        index = np.column_stack([_by_cell(sides[n], n, rows, where) for n in sides])
     is_index = hasattr(features, "iloc") and id not in getattr(features, "columns", ())
     return Joined(features, index, None if is_index else ids)
 
@@ -113,6 +110,18 @@ def split_off_ids(items: Any, id: Hashable | None) -> tuple[Any, Any]:
     return items.set_index(id) if from_pandas else items.drop(id), ids
 
 
+def _at_once(ids: Any, sides: list[Any]) -> Positions | None:
+    """Look up tidy integers or texts, or give None if anything needs a closer look."""
+    if are_integers(keys := numbers_in(ids)):
+        is_tidy = np.diff(np.sort(keys)).all()
+    else:
+        keys = np.fromiter(cells := read_cells(ids, "items"), object, len(cells))
+        is_tidy = set(map(type, cells)) == {str} and len(set(cells)) == len(cells)
+    found = [look_up(keys, side) for side in sides if is_tidy]
+    is_found = is_tidy and all(rows.min(initial=0) >= 0 for rows in found)
+    return np.column_stack(found) if is_found else None
+
+
 def _positions(ids: list[Any], where: str) -> dict[Any, int]:
     # Nothing can refer to a row with no id, such as an empty one ending a sheet.
     counts = Counter(cell for cell in ids if cell is not None)
@@ -126,24 +135,24 @@ def _positions(ids: list[Any], where: str) -> dict[Any, int]:
     return {cell: row for row, cell in enumerate(ids) if cell is not None}
 
 
-def _look_up(
-    side: Any, name: Hashable, positions: dict[Any, int], where: str
-) -> Positions:
-    cells, column = read_cells(side, "comparisons"), f"column {name!r} of comparisons"
-    if None in cells:
+def _by_cell(side: Any, name: Hashable, rows: dict[Any, int], where: str) -> Positions:
+    column, ours = read_column(side, "comparisons"), f"column {name!r} of comparisons"
+    if (blank := column.blank()).any():
         raise ValueError(
-            f"{cells.count(None)} id(s) are missing from {column}, the first at "
-            f"position {cells.index(None)}. Drop those rows, as with comparisons."
-            f"dropna(subset=[{name!r}]). If an id such as NA was taken for a blank, "
-            "pass keep_default_na=False to pandas.read_csv."
+            f"{blank.sum()} id(s) are missing from {ours}, the first at position "
+            f"{blank.argmax()}. Drop those rows, as with comparisons.dropna(subset=["
+            f"{name!r}]). If an id such as NA was taken for a blank, pass "
+            "keep_default_na=False to pandas.read_csv."
         )
-    _refuse_rounded_ids(cells, column)
-    if unknown := [cell for cell in cells if cell not in positions]:
+    _refuse_rounded_ids(column.cells, ours)
+    if (index := column.map(lambda cell: rows.get(cell, -1), np.intp)).min(
+        initial=0
+    ) < 0:
         raise ValueError(
-            f"Unknown ids in {column}, absent from {where}: "
-            + _explain_unknown(unknown, cells, positions)
+            f"Unknown ids in {ours}, absent from {where}: "
+            + _explain_unknown(column.at(index < 0), column.at(slice(None)), rows)
         )
-    return np.array([positions[cell] for cell in cells], dtype=np.intp)
+    return index
 
 
 def _explain_unknown(
@@ -169,12 +178,11 @@ def _explain_unknown(
 
 
 def _refuse_rounded_ids(cells: list[Any], where: str) -> None:
-    for cell in cells:
-        if isinstance(cell, float) and abs(cell) >= LARGEST_EXACT_FLOAT:
-            raise ValueError(
-                f"The id {cell!r} in {where} was read as a float and may have lost "
-                "digits. Read the ids as text (dtype= in pandas.read_csv)."
-            )
+    for cell in filter(is_rounded, cells):
+        raise ValueError(
+            f"The id {cell!r} in {where} was read as a float and may have lost digits. "
+            "Read the ids as text (dtype= in pandas.read_csv)."
+        )
 
 
 def refuse_unused_id_column(items: Any, index: Positions) -> None:

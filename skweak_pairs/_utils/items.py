@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
-from .._utils import Mask, Positions
+from .aliases import Mask, Positions
 
 # Small enough to stay in the cache, large enough for BLAS to thread.
 _BLOCK_VALUES = 2**19
@@ -19,6 +19,12 @@ _BLOCK_VALUES = 2**19
 def is_frame(items: Any) -> bool:
     """Whether `items` is a pandas or polars DataFrame."""
     return is_pandas_like_dataframe(items) or is_polars_dataframe(items)
+
+
+def frame_arrays(frame: Any) -> Iterator[NDArray[Any]]:
+    """Give each column of a frame as an array."""
+    columns = (c for _, c in frame.items()) if hasattr(frame, "iloc") else frame
+    return map(np.asarray, columns)
 
 
 def count_items(items: Any) -> int:
@@ -46,6 +52,11 @@ def as_array(X: Any) -> NDArray[Any]:
             "The items differ in shape. Give each the same shape, or pass "
             "Pairs(items, index) through a Pairwise transformer that does."
         ) from error
+
+
+def as_matrix(items: Any) -> Any:
+    """Flatten each item into a row."""
+    return items if items.ndim == 2 else items.reshape(-1, prod(items.shape[1:]))
 
 
 def item_rank(items: Any) -> int:

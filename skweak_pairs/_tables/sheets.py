@@ -1,36 +1,35 @@
 """Writing pairs as a table for raters, and reading it back after a spreadsheet."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._utils import Positions, require
-from .bulk import read_distinct
+from .._utils import (
+    Positions,
+    count_items,
+    frame_arrays,
+    is_frame,
+    item_rank,
+    require,
+    used_items,
+)
 from .cells import fold, normal_form, quote, read_cells
+from .column import read_column
 from .escaping import as_text, escaped, plain_id, protected_ids, unescaped, writable
-from .fingerprint import frame_arrays
-from .items import count_items, is_frame, item_rank, used_items
 from .join import Joined, column_name, join_by_id, named_column, split_off_ids
 
 _OWN_COLUMNS = {"first", "second", "suggested"}
 _SHOWN_TO_CHECK = 8  # columns
 
 
-def ids_of(pairs: Any) -> Any:
-    """Give the ids of the items, or None if they have only positions."""
-    if pairs._ids is None and hasattr(pairs.items, "iloc"):
-        return pairs.items.index
-    return pairs._ids
-
-
-def write_sheet(pairs: Any, escape: bool) -> Any:
+def write_sheet(pairs: Any, ids: Any, escape: bool) -> Any:
     """Give a pandas table with a row for each pair."""
     pd = require("pandas", "sheets")
     sides = dict(zip(("first", "second"), pairs.index.T, strict=True))
-    if (ids := ids_of(pairs)) is not None:
+    if ids is not None:
         ids = _checked_ids(read_cells(ids, "The items' ids"), pairs.index)
         written = np.fromiter(
             protected_ids(ids) if escape else map(plain_id, ids), object
@@ -71,8 +70,11 @@ def read_sheet(
     if features is not items and column_name(table, f"{first}_{id}") in table.columns:
         # The ids left as a column of the items, with row numbers in their place.
         names = [f"{side}_{id}" for side in names]
-    restore = _Restorer(read_cells(ids, "items"))
-    sides = {name: restore(named_column(table, name, "comparisons")) for name in names}
+    restore = _restorer(read_cells(ids, "items"))
+    columns = (
+        read_column(named_column(table, n, "comparisons"), "comparisons") for n in names
+    )
+    sides = {name: c.map(restore) for name, c in zip(names, columns, strict=True)}
     joined = join_by_id(listed, pd.DataFrame(sides), names[0], names[1], id)
     if id is None and getattr(ids, "name", None) is None and ids.dtype.kind == "i":
         _check_same_items(items, table, (first, second), joined.positions, pd)
@@ -117,25 +119,12 @@ def _row_keys(table: Any, rows: Any) -> list[tuple[Any, ...]]:
     return list(zip(*(map(key, cells) for cells in columns), strict=True))
 
 
-class _Restorer:
-    """Turns the cells of a sheet back into the ids that they were written from."""
-
-    def __init__(self, ids: list[Any]) -> None:
-        self.spelt = {id: id for id in ids}
-        self.spelt |= dict(zip(protected_ids(ids), ids, strict=True))
-        self.twins: dict[Any, list[Any]] = {}
-        for id in ids:
-            self.twins.setdefault(normal_form(plain_id(id)), []).append(id)
-
-    def __call__(self, column: Any) -> Any:
-        cells, codes = read_distinct(column, "comparisons")
-        return np.fromiter(map(self._restore, cells), object)[codes]
-
-    def _restore(self, cell: Any) -> Any:
-        if cell in self.spelt:
-            return self.spelt[cell]
-        twins = self.twins.get(normal_form(plain_id(cell)), [])
-        return twins[0] if len(twins) == 1 else cell
+def _restorer(ids: list[Any]) -> Callable[[Any], Any]:
+    """Give what turns a sheet's cell back into the id that it was written from."""
+    spelt = {id: id for id in ids} | dict(zip(protected_ids(ids), ids, strict=True))
+    counts = Counter(keys := [normal_form(plain_id(id)) for id in ids])
+    alike = {key: id for key, id in zip(keys, ids, strict=True) if counts[key] == 1}
+    return lambda cell: spelt.get(cell, alike.get(normal_form(plain_id(cell)), cell))
 
 
 def _checked_ids(cells: list[Any], index: Any) -> list[Any]:

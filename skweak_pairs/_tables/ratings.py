@@ -1,17 +1,15 @@
 """Grouping numeric ratings by who gave them."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._pairs import read_distinct, refuse_lookalikes, renumber
 from .._utils import Floats, Mask, Positions
+from .raters import read_raters, refuse_nameless
 
 
-@dataclass(frozen=True)
-class Ratings:
+class Ratings(NamedTuple):
     """The answers that are not blank, and their raters in order of first answer."""
 
     answered: Mask
@@ -52,18 +50,6 @@ def group_by_rater(numbers: Floats, raters: ArrayLike | None) -> Ratings:
     rows = slice(None) if answered.all() else answered
     if raters is None:
         return Ratings(answered, numbers[rows], [None], None)
-    cells, codes = read_distinct(raters, "raters")
-    if len(codes) != len(numbers):
-        raise ValueError(
-            f"raters must name one rater for each rating; got {len(codes)} for "
-            f"{len(numbers)} ratings."
-        )
-    names, codes = renumber(cells, codes[rows])
-    if None in names:
-        nameless = np.flatnonzero(answered)[codes == names.index(None)]
-        raise ValueError(
-            f"{len(nameless)} rating(s) have no rater, the first at position "
-            f"{nameless[0]}. Fill in the rater or drop those rows."
-        )
-    refuse_lookalikes(names)
-    return Ratings(answered, numbers[rows], names, codes)
+    column = read_raters(raters, len(numbers), "rating", rows)
+    refuse_nameless(column, "rating", answered)
+    return Ratings(answered, numbers[rows], *column)

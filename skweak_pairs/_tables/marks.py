@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._utils import Floats, Mask
-from .bulk import numbers_in, read_distinct
+from .._utils import Floats, Mask, count_items
 from .cells import normal_form, quote
-from .items import count_items
-from .raters import renumber
+from .column import numbers_in, read_column
 
 _TRUTHS = {"true": 1, "false": 0, "yes": 1, "no": 0}
 
@@ -20,7 +18,7 @@ def read_labels(labels: Any, items: Any) -> NDArray[Any]:
     if (values := numbers_in(labels)) is not None:
         values = values.astype(np.float64)
     else:
-        cells, codes = renumber(*read_distinct(labels, "labels"))
+        cells, codes = read_column(labels, "labels").distinct()
         are_numbers = all(cell is None or isinstance(cell, Real) for cell in cells)
         values = np.array(cells, dtype=np.float64 if are_numbers else object)[codes]
     if len(values) != count_items(items):
@@ -45,19 +43,12 @@ def is_labelled(labels: NDArray[Any]) -> Mask:
     return ~np.equal(labels, None) if labels.dtype == object else ~np.isnan(labels)  # type: ignore[call-overload]
 
 
-def without_labels(labels: NDArray[Any], hidden: Mask) -> NDArray[Any]:
-    """Blank some labels, in a copy."""
-    labels = labels.copy()
-    labels[hidden] = None
-    return labels
-
-
 def read_truths(column: Any, name: str) -> tuple[Floats, list[Any]]:
     """Read numbers, booleans and their spellings, and list the cells that are none.
 
     Those, and blanks, become NaN.
     """
-    cells, codes = renumber(*read_distinct(column, name))
+    cells, codes = read_column(column, name).distinct()
     meanings = [_TRUTHS.get(key, key) for key in map(normal_form, cells)]
     numbers = [m if isinstance(m, Real) else None for m in meanings]
     others = [c for c, n in zip(cells, numbers, strict=True) if n is None]

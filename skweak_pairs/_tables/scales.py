@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._pairs import normal_form, numbers_in, quote, read_cells, read_distinct
 from .._utils import Floats, Mask, check_fits_in_memory
+from .cells import normal_form, quote, read_cells
+from .column import numbers_in, read_column
 
 # Answers that pandas.read_csv takes for blanks unless told otherwise.
 READ_AS_BLANK = {"none", "na", "n/a", "null"}
@@ -32,7 +33,7 @@ def read_numbers(ratings: Any, may_be_winners: bool) -> Floats:
     """
     if (numbers := numbers_in(ratings)) is not None and not np.isinf(numbers).any():
         return numbers.astype(np.float64, copy=False)
-    cells, codes = read_distinct(ratings, "ratings")
+    cells, codes = read_column(ratings, "ratings")
     keys = [np.nan if cell is None else normal_form(cell) for cell in cells]
     wrong = np.array([not isinstance(key, int | float) or isinf(key) for key in keys])
     _refuse(
@@ -117,7 +118,7 @@ def place_on_scale(ratings: Any, scale: Any, may_be_winners: bool) -> Floats:
             places.clip(0, 1, out=places)
         return places
 
-    cells, codes = read_distinct(ratings, "ratings")
+    cells, codes = read_column(ratings, "ratings")
     answers = [normal_form(cell) for cell in cells]
     unknown = np.array([key is not None and key not in steps for key in answers])
     _refuse(
