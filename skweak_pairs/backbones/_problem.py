@@ -176,23 +176,27 @@ class Problem:
         """Give the main rows' index, with one number for all the copies of an item."""
         return merge_copies(self.items, self.rows.index, self.originals)
 
-    def splits(self, shares: list[float], seed: int) -> Iterator[tuple[Self, Self]]:
+    def splits(
+        self, shares: list[float], seed: int, by_row: bool = False
+    ) -> Iterator[tuple[Self, Self]]:
         """Hold out each share of the main rows in turn, item-disjoint where possible.
 
         There is no split if there are too few rows to judge anything by.
         """
-        index, by_row = self.distinct_index(), np.arange(len(self))[:, None]
+        index, rows = self.distinct_index(), np.arange(len(self))[:, None]
         # Holding out some of a few items measures an extrapolation never asked for.
-        for units in (index, by_row)[len(np.unique(index)) < FEW_ITEMS :]:
+        for units in (index, rows)[by_row or len(np.unique(index)) < FEW_ITEMS :]:
             folds = assign_folds(units, shares, np.random.default_rng(seed))
             splits = [split_off(folds, fold) for fold in range(len(shares))]
             if len(splits[0][0]) >= _FEW_ROWS and len(splits[0][1]) >= 2:
                 yield from (self._split(*s) for s in splits if all(map(len, s)))
                 return
 
-    def holdout(self, fraction: float) -> tuple[Self, Self | None]:
+    def holdout(
+        self, fraction: float, by_row: bool = False
+    ) -> tuple[Self, Self | None]:
         """Split into training and validation rows; None if there are too few."""
-        split = next(self.splits([fraction, 1 - fraction], self.seed), None)
+        split = next(self.splits([fraction, 1 - fraction], self.seed, by_row), None)
         if split and fraction < 0.25 and len(split[1]) < fraction * len(self) / 2:
             # Densely linked: a share of the items holds only its square of the pairs.
             fraction = min(fraction**0.5, 0.25)

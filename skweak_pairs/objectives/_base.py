@@ -70,8 +70,6 @@ class SolverHints:
     saddle_at_zero: bool = False
     # Whether a number of epochs that suited one run is safe for another.
     safe_to_refit: bool = False
-    # Whether the held-out loss may rise and fall again as a penalty weakens.
-    has_second_dip: bool = False
     # Whether a row's loss depends on its rank, so that pieces do not add up.
     ranks_rows: bool = False
     # Whether the rows hold true labels, which get a customary penalty.

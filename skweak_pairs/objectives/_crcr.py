@@ -53,7 +53,7 @@ class CRCRRisk(Objective):
     def hints(self) -> SolverHints:
         easier: Any = self.risk.hints.warm_start
         start = easier and replace(self, risk=easier)
-        return SolverHints(warm_start=start, has_second_dip=True)
+        return SolverHints(warm_start=start)
 
     def _split(self, y: Array, weights: Array) -> tuple[Array, Array]:
         strong = weights * above_theta(y, self.theta)

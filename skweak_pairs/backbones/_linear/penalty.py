@@ -16,8 +16,6 @@ _SHARES = [0.2] * 5
 _ENOUGH_HELD_OUT, _MOST_FOLDS = 1000, 3
 _WIDTH, _MAX_ITER, _ROUGHER = 0.1, 20, 2
 _FLAT = 0.3  # a deviation of the scores
-# How high the loss may rise before a second dip, and within how many penalties.
-_HUMP, _PAST_HUMP = 1.25, 6
 
 
 def choose_penalty(
@@ -47,9 +45,7 @@ def choose_penalty(
         losses.append(inf if np.isnan(loss) else loss)
         solutions.append(folds[0].parameters)
         # A strong penalty can flatten the model, so a level start is no reason to stop.
-        is_flat = any(fold.is_flat for fold in folds)
-        is_hump = len(losses) < _PAST_HUMP and loss < _HUMP * min(losses)
-        if not (is_better or is_flat or (is_hump and problem.hints.has_second_dip)):
+        if not (is_better or any(fold.is_flat for fold in folds)):
             break
     best = int(np.argmin(losses))
     freedom = min(np.count_nonzero(factor) / np.count_nonzero(problem.item_weights), 1)

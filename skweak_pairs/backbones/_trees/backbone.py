@@ -22,14 +22,13 @@ from ..._utils import (
 from .._base import Backbone, ExportSpec, numeric_items
 from .._problem import Problem
 from .boosting import boost, pace_for
-from .categories import as_quantities, encode_frame, find_categories
-from .copies import hold_out, spread_over_copies
+from .categories import as_quantities, encode_frame, find_categories, lists_most_items
 from .standalone import standalone_booster
 from .stopping import Stopping
 
 # The training items of a fit and their scores, which would take a sixth of its time to
 # predict again. They are kept out of the backbone, so as never to be saved with it.
-_JUST_SCORED: WeakKeyDictionary[Backbone, tuple[ref, Floats]] = WeakKeyDictionary()
+_JUST_SCORED: WeakKeyDictionary[Backbone, tuple] = WeakKeyDictionary()
 
 
 @with_parameters
@@ -166,15 +165,16 @@ class BoostedTrees(Backbone):
         return as_quantities(matrix, list(self._categories))
 
     def _fit(self, problem: Problem) -> Self:
-        params, categorical = self._lightgbm_params(), list(self._categories)
         problem = replace(problem, items=as_matrix(problem.items))
-        merged, problem = problem, spread_over_copies(problem, categorical)
+        params, categorical = self._lightgbm_params(), list(self._categories)
+        if is_listing := lists_most_items(problem, categorical):
+            # One row stands for many items, so it is no reason to ignore a category.
+            params |= {"min_data_per_group": 1, "cat_smooth": 0, "min_child_samples": 0}
         grow = partial(boost, params=params, categorical=categorical)
         n_trees, self.validation_loss_, held_out = self.n_estimators, None, None
         if self.early_stopping:
-            train, held_out = hold_out(
-                problem, self.validation_fraction, by_position=problem is not merged
-            )
+            fraction = self.validation_fraction
+            train, held_out = problem.holdout(fraction, by_row=is_listing)
         if held_out:
             stopping = Stopping(held_out, self.patience)
             grow = partial(grow, pace=pace_for(problem))
@@ -182,14 +182,7 @@ class BoostedTrees(Backbone):
             stopping.check_finished(n_trees)
             n_trees, self.validation_loss_ = stopping.best()
         self.booster_, scores = grow(problem, n_trees=n_trees)
-        _JUST_SCORED.pop(self, None)
-        if problem is merged:
-            used = np.unique(
-                np.concatenate([t.rows.index for t in problem.terms], None)
-            )
-            by_item = np.full((problem.items.shape[0], *problem.outputs), np.nan)
-            by_item[used] = scores[: len(used)]
-            _JUST_SCORED[self] = ref(problem.items), by_item
+        _JUST_SCORED[self] = ref(problem.items), problem.item_weights > 0, scores
         self._base_score = problem.base_score
         self.n_iter_ = self.booster_.current_iteration()
         gains = self.booster_.feature_importance("gain")
@@ -198,9 +191,9 @@ class BoostedTrees(Backbone):
 
     def _scores_at(self, items: Any, index: Positions) -> Floats:
         if known := _JUST_SCORED.pop(self, None):
-            trained_on, scores = known
-            if trained_on() is items and not np.isnan(scores[index]).any():
-                return scores[index]
+            trained_on, is_used, scores = known
+            if trained_on() is items and is_used[index].all():
+                return scores[np.cumsum(is_used)[index] - 1]
         return super()._scores_at(items, index)
 
     def _scores(self, items: Any) -> Floats:

@@ -49,7 +49,7 @@ def boost(
     import lightgbm
 
     problem, first_rate = problem.compact(), params["learning_rate"]
-    params = params | _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
+    params = _count_limits(problem, params) | _FIXED | {"seed": problem.seed}
     if problem.outputs:
         params["num_class"] = problem.outputs[0]
     if params["extra_trees"]:
@@ -133,12 +133,12 @@ def _count_limits(problem: Problem, params: dict[str, Any]) -> dict[str, Any]:
     n_uses = problem.item_weights.sum() / problem.rows.weights.min()
     share = problem.items.shape[0] / min(n_uses, _MANY_ROWS)
     if share > 0.99:
-        return {}
-    return {
+        return params
+    guards = {"min_data_per_group": max(1, int(100 * share)), "cat_smooth": 10 * share}
+    relaxed = {
         "min_child_samples": int(share * params["min_child_samples"]),
         "reg_lambda": share * params["reg_lambda"],
         "min_data_in_bin": 1,
-        "min_data_per_group": max(1, int(100 * share)),
-        "cat_smooth": 10 * share,
         "cat_l2": 10 * share,
     }
+    return guards | params | relaxed

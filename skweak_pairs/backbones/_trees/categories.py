@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from math import prod
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -18,6 +19,7 @@ from ..._tables.frames import (
     written_numbers,
 )
 from ..._utils import Floats, warn
+from .._problem import Problem
 
 Categories = dict[int, dict[Any, int]]
 
@@ -71,6 +73,19 @@ def as_quantities(matrix: Any, categorical: list[int]) -> Any:
         commonest = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_FLAGS]
         flags.append(codes[:, None] == commonest)
     return np.hstack([numbers, *flags])
+
+
+def lists_most_items(problem: Problem, categorical: list[int]) -> bool:
+    """Whether a table of categories holds most possible rows, so new ones repeat them.
+
+    Holding out such a row would hide its category, not test it.
+    """
+    if not categorical:
+        return False
+    items = problem.items[problem.item_weights > 0]
+    n_values = [len(np.unique(column)) for column in items.T]
+    is_coarse = 2 * np.delete(n_values, categorical).max(initial=0) <= len(items)
+    return bool(is_coarse and prod(n_values) < 2 * len(items))
 
 
 def _meaning(value: Any) -> Any:

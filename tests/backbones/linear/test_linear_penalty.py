@@ -12,27 +12,20 @@ from skweak_pairs.objectives import (
     LOSSES,
     ConfDiffRisk,
     Correction,
-    CRCRRisk,
     SameClassLoss,
 )
 
 DATA = draw(300)
 CONFDIFF = ConfDiffRisk(PRIOR, LOSSES["logistic"], Correction(1.0))
-CRCR = CRCRRisk(CONFDIFF, alpha=0.05, theta=0.4, epsilon=1.1)
 
 
-@pytest.mark.parametrize(
-    ("objective", "hump", "expected"),
-    [(CONFDIFF, 0.55, 0.5), (CRCR, 0.55, 0.3), (CRCR, 0.9, 0.5)],
-    ids=["one dip", "past a low hump", "not past a high one"],
-)
-def test_only_crcr_looks_for_a_second_dip(objective, hump, expected, monkeypatch):
+def test_the_search_stops_at_the_first_rise(monkeypatch):
     monkeypatch.setattr(penalty, "_MOST_FOLDS", 1)
     monkeypatch.setattr(penalty, "_FLAT", 0)
-    losses = iter([0.6, 0.5, hump, 0.4, 0.3, 0.35, 0.1])
+    losses = iter([0.6, 0.5, 0.55, 0.4])
     rows = Rows(np.arange(600).reshape(-1, 2), DATA.c, np.ones(300))
-    problem = Problem(DATA.items, [Term(rows, objective)], lambda *_: next(losses), 0)
-    assert Linear()._fit(problem).validation_loss_ == expected
+    problem = Problem(DATA.items, [Term(rows, CONFDIFF)], lambda *_: next(losses), 0)
+    assert Linear()._fit(problem).validation_loss_ == 0.5
 
 
 @pytest.mark.parametrize(("n_features", "expected"), [(3, 0.79), (300, 0.8)])
