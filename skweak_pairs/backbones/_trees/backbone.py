@@ -23,6 +23,7 @@ from .._base import Backbone, ExportSpec, numeric_items
 from .._problem import Problem
 from .boosting import boost, pace_for
 from .categories import as_quantities, encode_frame, find_categories, lists_most_items
+from .levels import LIFTED
 from .standalone import standalone_booster
 from .stopping import Stopping
 
@@ -169,7 +170,7 @@ class BoostedTrees(Backbone):
         params, categorical = self._lightgbm_params(), list(self._categories)
         if is_listing := lists_most_items(problem, categorical):
             # One row stands for many items, so it is no reason to ignore a category.
-            params |= {"min_data_per_group": 1, "cat_smooth": 0, "min_child_samples": 0}
+            params |= LIFTED | {"cat_smooth": 0, "min_child_samples": 0}
         grow = partial(boost, params=params, categorical=categorical)
         n_trees, self.validation_loss_, held_out = self.n_estimators, None, None
         if self.early_stopping:

@@ -13,7 +13,7 @@ from ..._utils import Floats, Positions
 
 _BINS = 255
 _GUARDS = {"min_data_per_group": 100, "cat_smooth": 10, "max_cat_threshold": 32}
-_LIFTED = {"min_data_per_group": 1, "cat_smooth": 1, "max_cat_threshold": _BINS}
+LIFTED = {"min_data_per_group": 1, "cat_smooth": 1, "max_cat_threshold": _BINS}
 _CLEARLY = 3  # standard errors
 # Columns with up to this many categories are split one against the rest, unguarded.
 _FEW_LEVELS = 8
@@ -54,7 +54,7 @@ class Levels:
             return self.guards | {"feature_contri": allowed.tolist()}
         # The guard is one for all columns, so the others sit these trees out.
         allowed[idle] = 0
-        lifted = _LIFTED | {"cat_smooth": min(1, self.guards["cat_smooth"])}
+        lifted = LIFTED | {"cat_smooth": min(1, self.guards["cat_smooth"])}
         return lifted | {"feature_contri": allowed.tolist()}
 
 

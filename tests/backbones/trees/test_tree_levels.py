@@ -70,6 +70,15 @@ def test_one_column_of_unequal_frequencies(form, n_towns):
     assert model.score(frame, labels) > 0.99
 
 
+@pytest.mark.parametrize("method", ["match_difference", "supervised"])
+@pytest.mark.parametrize("seed", range(6))
+def test_rare_categories_do_not_keep_the_common_ones_from_being_split(method, seed):
+    rng, shares = np.random.default_rng(seed), 1 / np.arange(1, 201)
+    town = rng.choice(200, 3000, p=shares / shares.sum())
+    frame, labels = pd.DataFrame({"town": names(town)}), (rng.random(200) < 0.35)[town]
+    assert fit(frame, 6.0 * labels - 3, method).score(frame, labels) > 0.97
+
+
 @pytest.mark.parametrize("method", ["match_difference", "confdiff", "supervised"])
 @pytest.mark.parametrize("n_levels", [30, 200, 5000])
 def test_a_column_of_noise_is_hardly_used_beside_one_that_matters(method, n_levels):
