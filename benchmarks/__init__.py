@@ -1,1 +1,1 @@
-"""Benchmarks, each run as ``python -m benchmarks.NAME``."""
+"""Benchmarks, by the question that they answer: ``python -m benchmarks --help``."""

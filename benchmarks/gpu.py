@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 
 import torch
 
+from benchmarks.data.trials import Trial, draw
 from benchmarks.report import print_environment, print_figure
 from benchmarks.speed.networks import PAPER, published, race, summarise
-from benchmarks.trials import Trial, draw
 from skweak_pairs import SupervisedClassifier
 from skweak_pairs.backbones import ResNet
 
@@ -117,7 +117,8 @@ def _race(
         "compiled": published(trial, backbone(compile=True)),
     }
     new_module, has_compiled = partial(_plain_resnet, trial, device), False
-    for name, *figures in race(trial, new_module, device, models, epochs, repeats):
+    runs = range(repeats)
+    for name, *figures in race(trial, new_module, device, models, epochs, runs):
         if name == "compiled" and not has_compiled:
             name, has_compiled = "first compiled", True
         with log.open("a") as file:

@@ -20,7 +20,7 @@ from skweak_pairs.signals import (
     sample_pairs,
 )
 
-from .. import local_data
+from ..data import local
 from .models import make_network
 from .plan import Settings
 
@@ -66,7 +66,7 @@ def _load_benchmark(
         return split_benchmark(
             "mnist", digits.images, digits.target, is_test, protocol=paper
         )
-    data = local_data.load(name, folder, paper, random_state=stream(seed, "data"))
+    data = local.load(name, folder, paper, random_state=stream(seed, "data"))
     if unit_range:
         largest = np.float32(data.X_train.max())
         data.X_train, data.X_test = data.X_train / largest, data.X_test / largest

@@ -13,7 +13,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from .. import local_data
+from ..data import local
 from .models import make_learner
 from .pairs import (
     Undefined,
@@ -94,7 +94,7 @@ def _attempt(
     result: Result = {"seed": job.seed}
     if job.epochs:
         result["epochs"] = job.epochs
-    path = local_data.locate(job.run["dataset"], folder) if folder else None
+    path = local.locate(job.run["dataset"], folder) if folder else None
     if path and path.stem.endswith("_jpeg"):
         result["copy"] = "JPEG"
     try:
@@ -115,7 +115,7 @@ def run_jobs(
     absent = {
         name
         for name in names
-        if folder and not is_built_in(name) and not local_data.locate(name, folder)
+        if folder and not is_built_in(name) and not local.locate(name, folder)
     }
     if absent:
         print(f"Skipping {', '.join(sorted(absent))}: no copy in {folder}.")

@@ -1,1 +1,1 @@
-"""Time and memory, each as a ratio to a baseline measured in the same run."""
+"""How long does it take and how much memory, beside a baseline?"""

@@ -57,7 +57,7 @@ def bayes_agreement(model: Any) -> float:
     return float(np.mean(model.predict(items) == (posteriors > 0.5)))
 
 
-def against_labels(n_pairs: int, repeats: int) -> None:
+def against_labels(folder: str, repeats: range, n_pairs: int = 1_000_000) -> None:
     """Time each method beside logistic regression on the same rows."""
     for dtype in ("float64", "float32"):
         items, posteriors = population(2 * n_pairs, dtype, seed=1)
@@ -84,7 +84,7 @@ def against_labels(n_pairs: int, repeats: int) -> None:
             print_figure(f"{where}, {name}: extra memory / data", extra, high=0.5)
 
 
-def shared_items(n_pairs: int, repeats: int) -> None:
+def shared_items(folder: str, repeats: range, n_pairs: int = 10_000_000) -> None:
     """Time many pairs over few items beside a tenth of them."""
     items, posteriors = population(n_pairs // 100, "float64", seed=1)
     index = np.random.default_rng(4).integers(len(items), size=(n_pairs, 2))

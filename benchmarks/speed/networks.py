@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from sklearn.base import clone
 
+from benchmarks.data.trials import Trial, draw
 from benchmarks.report import print_figure
 from benchmarks.speed.linear import confidences
 from benchmarks.speed.plain_loop import PlainLoop, perceptron
 from benchmarks.speed.shapes import METHODS
 from benchmarks.speed.timing import cpu_seconds, interleaved
-from benchmarks.trials import Trial, draw
 from skweak_pairs import (
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
@@ -33,14 +33,14 @@ def race(
     device: str,
     models: dict[str, Any],
     epochs: int,
-    repeats: int,
+    repeats: range,
 ) -> Iterator[tuple[str, float, float]]:
     """Train each in turn, giving a run's name, seconds and accuracy as it ends.
 
     Our time is the whole of `fit`. The plain loop's is its epochs alone.
     """
     differences = trial.confidences("difference")
-    for seed in range(repeats):
+    for seed in repeats:
         torch.manual_seed(seed)
         plain = PlainLoop(new_module(), trial.items, differences, trial.prior, device)
         yield "plain", sum(plain.epochs(epochs)), trial.accuracy(plain)
@@ -66,7 +66,7 @@ def published(trial: Trial, backbone: Any) -> ConfDiffClassifier:
     return ConfDiffClassifier(prior=trial.prior, calibrate=False, backbone=backbone)
 
 
-def fashion(folder: str, repeats: int, epochs: int = 10) -> None:
+def fashion(folder: str, repeats: range, epochs: int = 10) -> None:
     """Time the MLP on the CPU."""
     trial = draw(folder, "fashion_mnist", "mlp", 0, 15_000, 0.5)
     targets = {"float32": 1.1, "bfloat16": 1.6}
@@ -95,7 +95,7 @@ def fashion(folder: str, repeats: int, epochs: int = 10) -> None:
     print_figure("Default matching: accuracy", accuracy, low=0.967)
 
 
-def recurring_items(folder: str, repeats: int, n_pairs: int = 20_000) -> None:
+def recurring_items(folder: str, repeats: range, n_pairs: int = 20_000) -> None:
     """Time default fits on many pairs of 1,000 images beside one on their labels."""
     trial = draw(folder, "fashion_mnist", "mlp", 0, 500, 0.3)
     index = np.random.default_rng(0).integers(1000, size=(n_pairs, 2))
@@ -121,7 +121,7 @@ def recurring_items(folder: str, repeats: int, n_pairs: int = 20_000) -> None:
         print_figure(f"1,000 images, {name}: accuracy", accuracy)
 
 
-def one_item(n_calls: int = 300) -> None:
+def one_item(folder: str, repeats: range) -> None:
     """Time a prediction for one item beside the fitted module's own forward pass."""
     import pandas as pd
 
@@ -140,6 +140,7 @@ def one_item(n_calls: int = 300) -> None:
             "ours": partial(model.predict, items[:1]),
             "bare": partial(torch.no_grad()(model.module_), tensor),
         }
-        ms = {key: 1000 * s for key, s in interleaved(calls, n_calls).items()}
+        seconds = interleaved(calls, range(60 * len(repeats)))
+        ms = {key: 1000 * s for key, s in seconds.items()}
         print_figure(f"One item, {name}: bare module, ms", ms["bare"])
         print_figure(f"One item, {name}: ms", ms["ours"], high=3 * ms["bare"] + 1)

@@ -6,12 +6,13 @@ from time import process_time
 
 import numpy as np
 
-from benchmarks.crowds import METHODS
+from benchmarks.data.crowds import MIXED, Crowd
+from benchmarks.raters.crowds import METHODS
 from benchmarks.report import print_figure
-from benchmarks.simulated_crowds import MIXED, Crowd
 from benchmarks.speed.linear import bayes_agreement, confidences, peak_bytes, population
 from benchmarks.speed.timing import cpu_seconds
 from skweak_pairs import Pairs
+from skweak_pairs.metrics import estimate_accuracy
 
 
 def _answers(
@@ -24,7 +25,7 @@ def _answers(
     return Pairs(items, index, raters=who), np.sign(y) if signal == "winner" else y
 
 
-def cost_of_naming(repeats: int) -> None:
+def cost_of_naming(folder: str, repeats: range) -> None:
     """Print the CPU time of a fit with raters over that of one without."""
     sizes = (600, 300), (3000, 1500), (2000, 20_000)
     for (n_items, n_answers), name in product(sizes, METHODS):
@@ -37,8 +38,8 @@ def cost_of_naming(repeats: int) -> None:
         print_figure(what, seconds["named"] / seconds["unnamed"], high=3)
 
 
-def million_answers() -> None:
-    """Print the time and memory for a million answers from 10,000 raters."""
+def million_answers(folder: str, repeats: range) -> None:
+    """Print the time and memory for a million answers from 10,000 raters, once."""
     crowd = Crowd(10_000, 1500, 1000)
     for n_items, name in product(
         (100_000, 1_000_000), ("matching", "CRCR", "Bradley-Terry")
@@ -57,3 +58,20 @@ def million_answers() -> None:
         data = sum(a.nbytes for a in (pairs.items, pairs.index, pairs.raters, y))
         total = (data + peak_bytes(partial(model.fit, pairs, y))) / 1e9
         print_figure(f"{where}: GB, data included", total, high=2)
+
+
+def estimate(folder: str, repeats: range) -> None:
+    """Print the time of `estimate_accuracy` over that of a fit to the same answers."""
+    sizes = (300, 3000), (1000, 10_000), (10_000, 10_000), (10_000, 100_000)
+    for (n_items, n_answers), name in product(sizes, ("matching", "Bradley-Terry")):
+        make, signal = METHODS[name]
+        pairs, y = _answers(MIXED, signal, n_items, n_answers)
+        model, where = make(), f"{n_answers:,} answers on {n_items:,} items, {name}"
+        calls = {
+            "fit": partial(model.fit, pairs, y),
+            "estimate": partial(estimate_accuracy, model, pairs, y),
+        }
+        seconds = cpu_seconds(calls, repeats)
+        print_figure(f"{where}: CPU seconds of the fit", seconds["fit"])
+        ratio = seconds["estimate"] / seconds["fit"]
+        print_figure(f"{where}: the estimate over the fit", ratio, high=1)

@@ -14,9 +14,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.data.trials import five_point, humour
 from benchmarks.report import print_figure
 from benchmarks.speed.timing import cpu_seconds
-from benchmarks.trials import five_point, humour
 from skweak_pairs import (
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
@@ -89,7 +89,7 @@ def jokes(folder: str, features: str, seed: int = 0) -> Task:
     )
 
 
-def race(task: Task, baseline: Any, most: tuple[float, float], repeats: int) -> None:
+def race(task: Task, baseline: Any, most: tuple[float, float], repeats: range) -> None:
     """Time each default fit beside a scaler and `baseline` on the labels."""
     items = task.pairs.items
     scaler = StandardScaler(with_mean=not sparse.issparse(items))
@@ -109,7 +109,7 @@ def race(task: Task, baseline: Any, most: tuple[float, float], repeats: int) -> 
         print_figure(f"{task.name}, {name}: accuracy or AUC", task.quality(model))
 
 
-def growth(what: str, small: Task, large: Task, most: float, repeats: int) -> None:
+def growth(what: str, small: Task, large: Task, most: float, repeats: range) -> None:
     """Time each method on a larger task beside a smaller one."""
     for name, (method, signal) in METHODS.items():
         if signal in small.answers:
@@ -129,7 +129,7 @@ def with_empty_columns(task: Task, n_columns: int) -> Task:
     return replace(task, pairs=Pairs(items, task.pairs.index))
 
 
-def usual_shapes(folder: str | None, repeats: int) -> None:
+def usual_shapes(folder: str | None, repeats: range) -> None:
     """Time hundreds to thousands of pairs, of tables, encoders and texts."""
     for n_pairs in (300, 3000):
         race(gaussian(n_pairs, 20), LogisticRegressionCV, (0.4, 1.5), repeats)

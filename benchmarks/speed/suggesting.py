@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.data.trials import five_point
 from benchmarks.report import print_figure
 from benchmarks.speed.linear import peak_bytes
 from benchmarks.speed.timing import cpu_seconds
-from benchmarks.trials import five_point
 from skweak_pairs import ConfidenceMatchingClassifier
 from skweak_pairs.active import suggest_pairs
 from skweak_pairs.signals import sample_pairs
@@ -17,7 +17,7 @@ from skweak_pairs.signals import sample_pairs
 N_ITEMS, N_FEATURES = 100_000, 384
 
 
-def hundred_pairs(repeats: int) -> None:
+def hundred_pairs(folder: str, repeats: range) -> None:
     """Print time and memory. Independent features are the regression's best case."""
     rng = np.random.default_rng(0)
     spectra = {"independent": 1, "encoder-like": np.arange(1, N_FEATURES + 1) ** -0.5}

@@ -1,6 +1,8 @@
 """Joining and scaling a million answers, against a few plain lines of pandas."""
 
+import cProfile
 import io
+import pstats
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,21 +15,22 @@ from numpy.testing import assert_allclose
 from benchmarks.report import print_figure
 from benchmarks.speed.timing import cpu_seconds
 from skweak_pairs import Pairs
-from skweak_pairs.signals import RatingScaler
+from skweak_pairs.signals import RatingScaler, encode_winners
 
 N_ANSWERS, N_ITEMS, N_RATERS = 1_000_000, 100_000, 1000
 WORDS = ["surely left", "probably left", "tie", "probably right", "surely right"]
 Tables = dict[str, Any]
 
 
-def million_answers(repeats: int) -> None:
+def million_answers(folder: str, repeats: range) -> None:
     """Print the CPU time of each job over that of pandas, from either library."""
     rng = np.random.default_rng(0)
     _joining(rng, repeats)
     _scaling(rng, repeats)
+    _naming_winners(rng, repeats)
 
 
-def _joining(rng: np.random.Generator, repeats: int) -> None:
+def _joining(rng: np.random.Generator, repeats: range) -> None:
     def plain(items: Any, answers: Any) -> Any:
         index = pd.Index(items["id"])
         return np.column_stack([index.get_indexer(answers[side]) for side in "ab"])
@@ -46,7 +49,7 @@ def _joining(rng: np.random.Generator, repeats: int) -> None:
         _compare(f"joining by {kind} ids", plain, ours, [items, answers], repeats)
 
 
-def _scaling(rng: np.random.Generator, repeats: int) -> None:
+def _scaling(rng: np.random.Generator, repeats: range) -> None:
     raters = rng.integers(N_RATERS, size=N_ANSWERS)
     answers = _read(
         {
@@ -71,6 +74,19 @@ def _scaling(rng: np.random.Generator, repeats: int) -> None:
     }
     for job, (plain, settings) in jobs.items():
         _compare(f"scaling {job}", plain, _scaler(*settings), [answers], repeats)
+
+
+def _naming_winners(rng: np.random.Generator, repeats: range) -> None:
+    def plain(table: Any) -> Any:
+        return 2.0 * (table["won"] == table["b"]) - 1
+
+    def ours(table: Any) -> Any:
+        return encode_winners(table["won"], first=table["a"], second=table["b"])
+
+    first = rng.integers(N_RATERS, size=N_ANSWERS)
+    won = first + rng.integers(2, size=N_ANSWERS)
+    answers = _read({"a": first, "b": first + 1, "won": won})
+    _compare("reading winners' ids", plain, ours, [answers], repeats, most=None)
 
 
 def _scaler(column: str, scale: Any, by: str | None = None) -> Callable[[Any], Any]:
@@ -99,7 +115,8 @@ def _compare(
     plain: Callable[..., Any],
     ours: Callable[..., Any],
     tables: list[Tables],
-    repeats: int,
+    repeats: range,
+    most: float | None = 3,
 ) -> None:
     calls = {"plain": partial(plain, *(table["pandas"] for table in tables))}
     for library in ("pandas", "polars"):
@@ -108,6 +125,10 @@ def _compare(
     seconds = cpu_seconds(calls, repeats)
     for library in ("pandas", "polars"):
         ratio = seconds[library] / seconds["plain"]
-        print_figure(
-            f"{job}, from {library}: CPU time over plain pandas", ratio, high=3
-        )
+        what = f"{job}, from {library}"
+        print_figure(f"{what}: CPU time over plain pandas", ratio, high=most)
+        with cProfile.Profile() as profile:
+            calls[library]()
+        # Near 1 or above, some function is being run for each row.
+        n_calls = pstats.Stats(profile).total_calls
+        print_figure(f"{what}: calls for each answer", n_calls / N_ANSWERS, high=0.5)

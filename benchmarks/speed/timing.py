@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-Calls = dict[str, Callable[[], Any]]
+Calls = dict[Any, Callable[[], Any]]
 
 
 def interleaved(
-    calls: Calls, repeats: int, clock: Callable[[], float] = time.perf_counter
-) -> dict[str, float]:
+    calls: Calls, repeats: range, clock: Callable[[], float] = time.perf_counter
+) -> dict[Any, float]:
     """Run the calls in turn, and give each one's median time."""
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(repeats):
+    times: dict[Any, list[float]] = {name: [] for name in calls}
+    for _ in repeats:
         for name, call in calls.items():
             start = clock()
             call()
@@ -23,7 +23,7 @@ def interleaved(
     return {name: float(np.median(runs)) for name, runs in times.items()}
 
 
-def cpu_seconds(calls: Calls, repeats: int) -> dict[str, float]:
+def cpu_seconds(calls: Calls, repeats: range) -> dict[Any, float]:
     """Give each call's median CPU time, with the loaded libraries on one thread."""
     with threadpool_limits(1):
         return interleaved(calls, repeats, time.process_time)

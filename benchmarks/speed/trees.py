@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from benchmarks.data.trials import draw
 from benchmarks.report import print_figure
 from benchmarks.speed.timing import cpu_seconds
-from benchmarks.trials import draw
 from skweak_pairs import (
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,
@@ -21,7 +21,7 @@ METHODS = {
 }
 
 
-def adult(folder: str, repeats: int) -> None:
+def adult(folder: str, repeats: range) -> None:
     """Time each method on exact answers, with the prior estimated and given."""
     from lightgbm import LGBMClassifier
 

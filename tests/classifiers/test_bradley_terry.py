@@ -175,7 +175,7 @@ def test_item_scores_refuse_other_classifiers():
 
 def test_people_s_choices_between_movie_reviews(data_dir):
     pytest.importorskip("pandas")
-    from benchmarks.people import load
+    from benchmarks.data.people import load
 
     movies = load(data_dir, "movie")
     model = fit(movies, 0.5)

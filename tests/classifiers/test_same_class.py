@@ -16,7 +16,7 @@ from synthetic import (
 )
 from synthetic_classes import kinds
 
-from benchmarks import class_tasks
+from benchmarks.data import class_tasks
 from skweak_pairs import Pairs, SameClassClassifier, SupervisedClassifier
 from skweak_pairs._inference import same_class
 from skweak_pairs._inference.first_guess import guess_classes

@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
 
-from benchmarks import local_data
+from benchmarks.data import local
 from skweak_pairs.datasets import (
     _sources,
     fetch_benchmark,
@@ -269,18 +269,18 @@ def test_openml_equals_a_local_copy(monkeypatch, tmp_path, name, data_id, shape,
     monkeypatch.setattr(_sources, "fetch_openml", lambda data_id, **_: served[data_id])
     np.savez(tmp_path / f"{name}.npz", X=X, y=y)
     fetched = fetch_benchmark(name, protocol="confdiff", data_home=tmp_path)
-    for key, value in local_data.load(name, tmp_path).items():
+    for key, value in local.load(name, tmp_path).items():
         assert_array_equal(fetched[key], value, strict=True)
 
 
 def test_local_table_sorted_by_class_is_split_by_class(tmp_path):
     np.savez(tmp_path / "magic.npz", X=np.eye(100), y=np.repeat([0, 1], [30, 70]))
-    data = local_data.load("magic", tmp_path)
+    data = local.load("magic", tmp_path)
     assert np.bincount(data.y_test).tolist() == [6, 14]
     with pytest.raises(FileNotFoundError, match="no copy of phoneme"):
-        local_data.load("phoneme", tmp_path)
+        local.load("phoneme", tmp_path)
 
 
 @pytest.mark.parametrize(("name", "n_test"), [("optdigits", 1125), ("pendigits", 2199)])
 def test_real_test_sets_have_the_crcr_papers_sizes(data_dir, name, n_test):
-    assert len(local_data.load(name, data_dir, "crcr").y_test) == n_test
+    assert len(local.load(name, data_dir, "crcr").y_test) == n_test

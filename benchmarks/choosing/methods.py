@@ -1,6 +1,5 @@
 """Print every classifier's accuracy on people's answers and on simulated ones."""
 
-import argparse
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -12,9 +11,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks import people
-from benchmarks.report import print_environment
-from benchmarks.trials import (
+from benchmarks.data import people
+from benchmarks.data.trials import (
     NOISE,
     draw,
     five_point,
@@ -152,32 +150,20 @@ def print_losses(where, found):
                 print(f"{where}: {name} {value:.3f}, matching {ours:.3f}", flush=True)
 
 
-def main():
-    parser = argparse.ArgumentParser(
-        "python -m benchmarks.choosing", description=__doc__
-    )
-    parser.add_argument("folder", help="of data sets; see benchmarks/local_data.py")
-    parser.add_argument("--seeds", type=int, default=3)
-    parts = ["people", "simulated"]
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    options = parser.parse_args()
-    folder, seeds = options.folder, range(options.seeds)
-    warnings.simplefilter("ignore", UserWarning)  # spoilt confidences are the point
-    print_environment()
-
+def compare(folder, seeds):
+    """Every classifier, on simulated answers and on people's."""
     print("Where matching loses by more than 0.005:")
     columns = {}
-    for rater in RATERS if "simulated" in options.only else ():
+    for rater in RATERS:
         by_table = []
         for table in TABLES:
             trials = (draw(folder, table, "boosted", s, N_PAIRS, PRIOR) for s in seeds)
             by_table.append(mean([simulated(trial, rater) for trial in trials]))
             print_losses(f"{table}, {rater}", by_table[-1])
         columns[rater] = mean(by_table)
-    if "people" in options.only:
-        for name, run in (("humour (AUC)", jokes), ("votes", votes)):
-            columns[name] = mean([run(folder, seed) for seed in seeds])
-            print_losses(name, columns[name])
+    for name, run in (("humour (AUC)", jokes), ("votes", votes)):
+        columns[name] = mean([run(folder, seed) for seed in seeds])
+        print_losses(name, columns[name])
 
     print("\nMethod", *columns, sep=", ")
     for name in [*METHODS, RIDGE, LABELS]:
@@ -186,7 +172,3 @@ def main():
             for found in columns.values()
         )
         print(name, *cells, sep=", ")
-
-
-if __name__ == "__main__":
-    main()

@@ -10,8 +10,7 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.report import print_figure
-from benchmarks.trials import (
+from benchmarks.data.trials import (
     NOISE,
     PAIR_COUNTS,
     draw,
@@ -20,6 +19,7 @@ from benchmarks.trials import (
     logistic_regression,
     table_encoder,
 )
+from benchmarks.report import print_figure
 from skweak_pairs import (
     ConfDiffClassifier,
     ConfidenceMatchingClassifier,

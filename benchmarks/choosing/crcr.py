@@ -4,14 +4,11 @@ They use held-out training items, never a test set. Each figure is the accuracy 
 over ConfDiff in the same trial, averaged over priors, raters and seeds.
 """
 
-import argparse
-import warnings
 from itertools import product
 
 import numpy as np
 
-from benchmarks.report import print_environment
-from benchmarks.trials import NOISE, PAIR_COUNTS, draw, five_point
+from benchmarks.data.trials import NOISE, PAIR_COUNTS, draw, five_point
 from skweak_pairs import ConfDiffClassifier, CRCRClassifier
 
 # Pairs of theta and alpha.
@@ -45,27 +42,15 @@ def gains(folder, backbone, data, seeds):
     return np.array(accuracies) - baseline
 
 
-def main():
-    parser = argparse.ArgumentParser(
-        "python -m benchmarks.defaults", description=__doc__
-    )
-    parser.add_argument("folder", help="of data sets; see benchmarks/local_data.py")
-    parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument("--only", nargs="+", choices=STUDIES, default=list(STUDIES))
-    options = parser.parse_args()
-    warnings.simplefilter("ignore", UserWarning)  # bad settings are what is measured
-    print_environment()
+def settings(folder, seeds):
+    """CRCR's gain over ConfDiff, by theta and alpha."""
     print("theta/alpha", *(f"{t}/{a}" for t, a in SETTINGS), sep=", ")
-    for backbone in options.only:
+    for backbone in STUDIES:
         for data in STUDIES[backbone]:
-            row = gains(options.folder, backbone, data, range(options.seeds))
+            row = gains(folder, backbone, data, seeds)
             print(
                 f"{backbone} {data}",
                 *(f"{gain:+.3f}" for gain in row),
                 sep=", ",
                 flush=True,
             )
-
-
-if __name__ == "__main__":
-    main()

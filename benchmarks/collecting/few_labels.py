@@ -1,18 +1,13 @@
-"""People's answers with a few labels beside them, and each alone.
+"""People's answers with a few labels beside them, and each alone."""
 
-Run as ``python -m benchmarks.few_labels FOLDER``. Needs the ``all`` extra.
-"""
-
-import argparse
-import warnings
 from collections import defaultdict
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from benchmarks import people
-from benchmarks.report import print_environment, print_figure
+from benchmarks.data import people
+from benchmarks.report import print_figure
 from skweak_pairs import (
     BradleyTerryClassifier,
     ConfidenceMatchingClassifier,
@@ -29,7 +24,7 @@ METHODS = {
 GAINS = {"humour": 0.02, "movie": 0.0}
 
 
-def measure(study: people.Study, backbone: str, seed: int) -> dict[str, float]:
+def measure(study: people.Study, seed: int) -> dict[str, float]:
     """Give each way's AUC on held-out items."""
     held_out, train, _ = study.split(seed, 0.3)
     features, truth = study.pairs.items, study.items.y.to_numpy(float)
@@ -40,7 +35,7 @@ def measure(study: people.Study, backbone: str, seed: int) -> dict[str, float]:
     labels[known] = truth[known]
     both = Pairs(features, pairs.index, raters=pairs.raters, labels=labels)
 
-    params = {"backbone": backbone, "random_state": seed}
+    params = {"random_state": seed}
     models = {
         "labels alone": SupervisedClassifier(**params),
         "labels alone, LogisticRegression": LogisticRegression(),
@@ -59,18 +54,12 @@ def measure(study: people.Study, backbone: str, seed: int) -> dict[str, float]:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="holds the answers and minilm.npz")
-    parser.add_argument("--backbone", default="linear")
-    parser.add_argument("--splits", type=int, default=5)
-    options = parser.parse_args()
-    print_environment()
-    warnings.simplefilter("ignore", UserWarning)  # pairs alone leave the prior open
+def beside_pairs(folder: str, seeds: range) -> None:
+    """The AUC from 1,000 answers, from 100 labels, and from both."""
     for name, gain in GAINS.items():
-        study, found = people.load(options.folder, name), defaultdict(list)
-        for seed in range(options.splits):
-            for way, auc in measure(study, options.backbone, seed).items():
+        study, found = people.load(folder, name), defaultdict(list)
+        for seed in seeds:
+            for way, auc in measure(study, seed).items():
                 found[way].append(auc)
         means = {way: np.mean(aucs) for way, aucs in found.items()}
         for way, mean in means.items():
@@ -79,7 +68,3 @@ def main() -> None:
             )
             least = alone + gain if way.endswith("both") else None
             print_figure(f"{name}, AUC: {way}", mean, least)
-
-
-if __name__ == "__main__":
-    main()

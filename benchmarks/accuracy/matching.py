@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from benchmarks.report import print_figure
-from benchmarks.trials import (
+from benchmarks.data.trials import (
     PAIR_COUNTS,
     boosting,
     draw,
@@ -11,6 +10,7 @@ from benchmarks.trials import (
     logistic_regression,
     vote_trial,
 )
+from benchmarks.report import print_figure
 from skweak_pairs import (
     ConfidenceMatchingClassifier,
     CRCRClassifier,

@@ -1,10 +1,9 @@
 """SameClassClassifier, beside true labels and what a user would write without it.
 
-Run as ``python -m benchmarks.same_class FOLDER [PART ...]``. The part "metric" needs
-metric-learn, whose release 0.7 works with scikit-learn 1.6 but not the newest.
+The part on metric learning needs metric-learn, whose release 0.7 works with
+scikit-learn 1.6 but not the newest.
 """
 
-import argparse
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -12,20 +11,17 @@ from functools import partial
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import GridSearchCV
 
-from benchmarks import class_tasks
-from benchmarks.class_tasks import ClassTask
-from benchmarks.report import print_environment, print_figure
-from benchmarks.speed.timing import cpu_seconds
+from benchmarks.data import class_tasks
+from benchmarks.data.class_tasks import ClassTask
+from benchmarks.report import print_figure
 from skweak_pairs import (
     ConfidenceMatchingClassifier,
     Pairs,
     SameClassClassifier,
     SupervisedClassifier,
 )
-from skweak_pairs.exceptions import RaterWarning, WeakFitWarning
 from skweak_pairs.model_selection import ItemDisjointKFold, fewest_classes
 
 DIGITS = {"optdigits": "linear", "pendigits": "mlp", "mnist": "mlp"}
@@ -82,7 +78,8 @@ def digit_tasks(folder: str, name: str, seeds: range) -> list[ClassTask]:
     return [class_tasks.from_file(folder, name, seed, 20_000) for seed in seeds]
 
 
-def print_dogs(folder: str, seeds: range) -> None:
+def dogs(folder: str, seeds: range) -> None:
+    """People's answers about photos of dogs, beside true labels and k-means."""
     all_tasks = dog_tasks(folder, seeds).items()
     for (name, tasks), least in zip(all_tasks, (0.86, 0.84), strict=True):
         print_figure(f"{name}: answers", accuracy(from_answers, tasks), least)
@@ -95,7 +92,8 @@ def print_dogs(folder: str, seeds: range) -> None:
         print_figure(f"{name}: k-means", accuracy(by_k_means, tasks))
 
 
-def print_digits(folder: str, seeds: range) -> None:
+def digits(folder: str, seeds: range) -> None:
+    """20,000 exact answers about ten digits."""
     for name, main_backbone in DIGITS.items():
         tasks = digit_tasks(folder, name, seeds)
         print_figure(f"{name}: k-means", accuracy(by_k_means, tasks))
@@ -107,7 +105,8 @@ def print_digits(folder: str, seeds: range) -> None:
             print_figure(f"{name}, {backbone}: answers", answers, least)
 
 
-def print_metric_learning(folder: str, seeds: range) -> None:
+def metric_learning(folder: str, seeds: range) -> None:
+    """Learning a distance from the same answers, and clustering under it."""
     from metric_learn import ITML, MMC
 
     def itml(pairs: np.ndarray, y: np.ndarray) -> ITML:
@@ -117,15 +116,15 @@ def print_metric_learning(folder: str, seeds: range) -> None:
         return ITML(max_iter=30).fit(pairs, y, bounds)
 
     warnings.filterwarnings("ignore", ".*force_all_finite")
-    digits = {name: digit_tasks(folder, name, seeds) for name in DIGITS}
-    for name, tasks in (dog_tasks(folder, seeds) | digits).items():
+    of_digits = {name: digit_tasks(folder, name, seeds) for name in DIGITS}
+    for name, tasks in (dog_tasks(folder, seeds) | of_digits).items():
         for what, learn in {"ITML": itml, "MMC": MMC().fit}.items():
             found = accuracy(partial(by_metric, learn=learn), tasks)
             print_figure(f"{name}: {what}, then k-means", found)
 
 
-def print_two_classes(folder: str, seeds: range) -> None:
-    warnings.filterwarnings("ignore", "Values such as|Little was learnt")
+def two_classes(folder: str, seeds: range) -> None:
+    """Two classes, beside matching with the true prior."""
     for name, positive in TWO_CLASSES.items():
         with np.load(f"{folder}/{name}.npz") as file:
             X, classes = file["X"], 1 * np.isin(file["y"], positive)
@@ -142,12 +141,12 @@ def search(task: ClassTask, cv: object) -> tuple[int, int]:
     """Give the number of classes by the rule, and by the best score."""
     grid = {"n_classes": range(2, 9)}
     found = GridSearchCV(SameClassClassifier(), grid, cv=cv, refit=fewest_classes)
-    with warnings.catch_warnings(action="ignore", category=WeakFitWarning):
-        means = found.fit(task.pairs, task.y).cv_results_["mean_test_score"]
+    means = found.fit(task.pairs, task.y).cv_results_["mean_test_score"]
     return found.best_params_["n_classes"], grid["n_classes"][means.argmax()]
 
 
-def print_searches(folder: str, seeds: range) -> None:
+def searches(folder: str, seeds: range) -> None:
+    """How often a search finds the number of classes."""
     for folds, cv in {"ordinary": 5, "item-disjoint": ItemDisjointKFold(5)}.items():
         for n_classes in range(3, 7):
             chosen = [search(class_tasks.blobs(n_classes, s), cv) for s in range(10)]
@@ -158,41 +157,9 @@ def print_searches(folder: str, seeds: range) -> None:
         print("Dogs:", [search(class_tasks.dogs(folder, s), cv)[0] for s in seeds])
 
 
-def print_speed(folder: str, seeds: range) -> None:
-    def times(task: ClassTask) -> list[float]:
-        calls = {
-            "ours": partial(SameClassClassifier(3).fit, task.pairs, task.y),
-            "theirs": partial(LogisticRegressionCV().fit, *task.labelled),
-        }
-        with warnings.catch_warnings(action="ignore"):
-            return list(cpu_seconds(calls, 5).values())
-
-    ours, theirs = np.mean([times(class_tasks.dogs(folder, s)) for s in seeds], axis=0)
-    print_figure("Dogs, CPU seconds", ours)
-    print_figure("  over LogisticRegressionCV's on the labels", ours / theirs, high=5)
-
-
-PARTS = {
-    "speed": print_speed,
-    "dogs": print_dogs,
-    "two": print_two_classes,
-    "search": print_searches,
-    "digits": print_digits,
-    "metric": print_metric_learning,
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="holds dogs.npz and the labelled sets")
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}")
-    parser.add_argument("--splits", type=int, default=5)
-    arguments = parser.parse_args()
-    print_environment()
-    warnings.simplefilter("ignore", RaterWarning)
-    for part in arguments.parts or PARTS:
-        PARTS[part](arguments.folder, range(arguments.splits))
-
-
-if __name__ == "__main__":
-    main()
+def many_classes(folder: str, seeds: range) -> None:
+    """Gaussian classes and 20,000 exact answers, of which ever fewer are "same"."""
+    for n_classes in (10, 20, 30):
+        tasks = [class_tasks.separate_blobs(n_classes, seed) for seed in seeds]
+        print_figure(f"{n_classes} classes: answers", accuracy(from_answers, tasks))
+        print_figure(f"{n_classes} classes: true labels", accuracy(from_labels, tasks))

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils import _safe_indexing
 
-from benchmarks import local_data
+from benchmarks.data import local
 from skweak_pairs import Pairs, SupervisedClassifier
 from skweak_pairs.backbones import MLP
 from skweak_pairs.signals import sample_pairs
@@ -25,7 +25,7 @@ PAIR_COUNTS = {"optdigits": 1200, "usps": 2000, "pendigits": 2500, "letter": 400
 # The positive classes of Fashion-MNIST in each paper.
 _CLOTHES = {"confdiff": [0, 2, 4, 6, 8], "sconf": [0, 2, 3, 6]}
 
-load = cache(local_data.load)
+load = cache(local.load)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,5 @@
-"""Accuracy from suggested pairs, beside that from random ones.
+"""Accuracy from suggested pairs, beside that from random ones."""
 
-Run as ``python -m benchmarks.suggesting FOLDER``. Needs the ``all`` extra.
-"""
-
-import argparse
-import warnings
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -13,9 +8,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict, train_test_split
 
-from benchmarks import people
-from benchmarks.report import print_environment, print_figure
-from benchmarks.trials import boosting, five_point, load
+from benchmarks.data import people
+from benchmarks.data.trials import boosting, five_point, load
+from benchmarks.report import print_figure
 from skweak_pairs import BradleyTerryClassifier, ConfidenceMatchingClassifier, Pairs
 from skweak_pairs.active import suggest_pairs
 from skweak_pairs.active._suggest import choose
@@ -108,33 +103,36 @@ def print_arms(what: str, means: np.ndarray, least: float | None = None) -> None
         print_figure(f"{what}: {arm}", mean, low)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="holds the tables and the movie reviews")
-    parts = [*SETTINGS, "movie"]
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument(
-        "--development", action="store_true", help="leave the test sets unseen"
-    )
-    options = parser.parse_args()
-    print_environment()
-    warnings.simplefilter("ignore", UserWarning)  # 50 pairs teach little
-    seeds = range(options.seeds)
-    for setting in (name for name in SETTINGS if name in options.only):
-        found, has_target = {}, setting == "linear"
-        for name in TABLES + OTHER_TABLES * has_target:
-            data = table(options.folder, name, options.development)
-            found[name] = np.mean([simulate(data, setting, s) for s in seeds], axis=0)
-            least = found[name][0] if has_target else None
-            print_arms(f"{setting}, {name}", found[name], least)
-        means = np.mean([found[name] for name in TABLES], axis=0)
-        least = means[1] - 0.005 if has_target else None
-        print_arms(f"{setting}, mean of the first five", means, least)
-    if "movie" in options.only:
-        movies = people.load(options.folder, "movie")
-        print_arms("Movie reviews, AUC", np.mean([replay(movies, s) for s in seeds], 0))
+def on_tables(folder: str, seeds: range, setting: str, development: bool) -> None:
+    found, has_target = {}, setting == "linear"
+    for name in TABLES + OTHER_TABLES * has_target:
+        data = table(folder, name, development)
+        found[name] = np.mean([simulate(data, setting, s) for s in seeds], axis=0)
+        least = found[name][0] if has_target else None
+        print_arms(f"{setting}, {name}", found[name], least)
+    means = np.mean([found[name] for name in TABLES], axis=0)
+    least = means[1] - 0.005 if has_target else None
+    print_arms(f"{setting}, mean of the first five", means, least)
 
 
-if __name__ == "__main__":
-    main()
+def linear(folder: str, seeds: range) -> None:
+    """Suggested pairs for linear matching on five-point ratings."""
+    on_tables(folder, seeds, "linear", development=False)
+
+
+def others(folder: str, seeds: range) -> None:
+    """Suggested pairs for winners, trees and the MLP."""
+    for setting in ("winners", "trees", "mlp"):
+        on_tables(folder, seeds, setting, development=False)
+
+
+def development(folder: str, seeds: range) -> None:
+    """Suggested pairs judged on held-out training items, for trying another rule."""
+    for setting in ("linear", "winners"):
+        on_tables(folder, seeds, setting, development=True)
+
+
+def movies(folder: str, seeds: range) -> None:
+    """A replay of people's choices between reviews."""
+    study = people.load(folder, "movie")
+    print_arms("Movie reviews, AUC", np.mean([replay(study, s) for s in seeds], 0))

@@ -1,17 +1,12 @@
 """Test accuracy by the number of comparisons and the form of the answers.
 
-    python -m benchmarks.pair_counts FOLDER
-
-FOLDER holds the data sets, as described in ``benchmarks/local_data.py``. The raters
-are simulated: a logistic-regression teacher with noise, rounded to each scale.
+The raters are simulated: a logistic-regression teacher with noise, rounded to each
+scale.
 """
-
-import argparse
-import warnings
 
 import numpy as np
 
-from benchmarks.local_data import load
+from benchmarks.data.local import load
 from skweak_pairs import (
     BradleyTerryClassifier,
     ConfidenceMatchingClassifier,
@@ -23,7 +18,6 @@ DATA_SETS = ("pendigits", "magic")
 PAIR_COUNTS = (30, 100, 300, 1000, 3000)
 SCALE_POINTS = (101, 5, 3, 2)
 NOISE = 0.15
-SEEDS = range(10)
 
 
 def rate(differences, points):
@@ -36,12 +30,12 @@ def method(points):
     return ConfidenceMatchingClassifier if points > 2 else BradleyTerryClassifier
 
 
-def measure(data):
+def measure(data, seeds):
     """Give accuracies of shape (seeds, scales and then true labels, pair counts)."""
     X, y = data.X_train, data.y_train
     signal = ConfidenceDifference(noise=NOISE).fit(X, y)
-    scores = np.empty((len(SEEDS), len(SCALE_POINTS) + 1, len(PAIR_COUNTS)))
-    for seed in SEEDS:
+    scores = np.empty((len(seeds), len(SCALE_POINTS) + 1, len(PAIR_COUNTS)))
+    for seed in seeds:
         rng = np.random.default_rng(seed)
         for column, count in enumerate(PAIR_COUNTS):
             pairs = sample_pairs(X, n_pairs=count, random_state=rng)
@@ -63,22 +57,14 @@ def measure(data):
     return scores
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder")
-    folder = parser.parse_args().folder
-    # Coarse answers and few pairs draw the very warnings whose cost is measured here.
-    warnings.filterwarnings("ignore", category=UserWarning)
+def by_scale(folder, seeds):
+    """Test accuracy from 30 to 3,000 pairs, on scales of 2 to 101 points."""
     answers = [f"{points} points" for points in SCALE_POINTS] + ["true labels"]
     print("Data", "Answers", *PAIR_COUNTS, sep=", ")
     errors = []
     for name in DATA_SETS:
-        scores = measure(load(name, folder))
-        errors.append(scores.std(axis=0, ddof=1).max(axis=0) / np.sqrt(len(SEEDS)))
+        scores = measure(load(name, folder), seeds)
+        errors.append(scores.std(axis=0, ddof=1).max(axis=0) / np.sqrt(len(seeds)))
         for answer, row in zip(answers, scores.mean(axis=0), strict=True):
             print(name.title(), answer, *(f"{mean:.3f}" for mean in row), sep=", ")
     print("Largest standard errors:", np.max(errors, axis=0).round(3))
-
-
-if __name__ == "__main__":
-    main()

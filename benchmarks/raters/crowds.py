@@ -1,19 +1,14 @@
-"""What naming the raters gains, on simulated crowds that grade real items.
+"""What naming the raters gains, on simulated crowds that grade real items."""
 
-Run as ``python -m benchmarks.crowds FOLDER [PART ...]``.
-"""
-
-import argparse
-import warnings
 from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from benchmarks.report import print_environment, print_figure
-from benchmarks.simulated_crowds import ALL_GOOD, CROWDS, MIXED, Crowd
-from benchmarks.trials import draw, five_point
+from benchmarks.data.crowds import ALL_GOOD, CROWDS, MIXED, Crowd
+from benchmarks.data.trials import draw, five_point
+from benchmarks.report import print_figure
 from skweak_pairs import (
     BradleyTerryClassifier,
     ConfDiffClassifier,
@@ -66,6 +61,7 @@ def _print(what: str, found: np.ndarray, least: float | None) -> None:
 
 
 def methods(folder: str, seeds: range) -> None:
+    """Each method on a crowd in which some guess and some answer backwards."""
     for method in METHODS:
         found = accuracies(folder, seeds, method, MIXED)
         least = found[2] - 0.02 if method in ("matching", "CRCR") else found[0]
@@ -73,6 +69,7 @@ def methods(folder: str, seeds: range) -> None:
 
 
 def good_raters(folder: str, seeds: range) -> None:
+    """What naming the raters costs if all of them are good."""
     for method in METHODS:
         unnamed, named, _ = accuracies(folder, seeds, method, ALL_GOOD)
         print_figure(
@@ -81,32 +78,15 @@ def good_raters(folder: str, seeds: range) -> None:
 
 
 def backbones(folder: str, seeds: range) -> None:
+    """Trees and the MLP on the mixed crowd."""
     for backbone, method in product(("trees", "mlp"), ("matching", "Bradley-Terry")):
         found = accuracies(folder, seeds, method, MIXED, backbone=backbone)
         _print(f"Mixed crowd, {method}, {backbone}", found, found[0])
 
 
 def other_crowds(folder: str, seeds: range) -> None:
+    """Matching on crowds of other sizes and kinds."""
     for name, crowd in CROWDS.items():
         if crowd not in (MIXED, ALL_GOOD):
             found = accuracies(folder, seeds, "matching", crowd)
             _print(f"Matching, {name}", found, found[0])
-
-
-PARTS = {f.__name__: f for f in (methods, good_raters, backbones, other_crowds)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="holds the tables")
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}")
-    parser.add_argument("--seeds", type=int, default=5)
-    arguments = parser.parse_args()
-    print_environment()
-    warnings.simplefilter("ignore", UserWarning)
-    for part in arguments.parts or PARTS:
-        PARTS[part](arguments.folder, range(arguments.seeds))
-
-
-if __name__ == "__main__":
-    main()

@@ -71,6 +71,14 @@ def blobs(n_classes: int, seed: int) -> ClassTask:
     return answered(X, classes, seed, 3000, wrong=0.1)
 
 
+def separate_blobs(n_classes: int, seed: int) -> ClassTask:
+    """Give 20,000 exact answers about Gaussian classes that seldom overlap."""
+    rng = np.random.default_rng([seed, n_classes])
+    classes = rng.integers(n_classes, size=5000)
+    X = rng.normal(size=(n_classes, 30))[classes] + rng.normal(size=(5000, 30))
+    return answered(X, classes, seed, 20_000)
+
+
 def answered(
     X: np.ndarray, classes: np.ndarray, seed: int, n_pairs: int, wrong: float = 0.0
 ) -> ClassTask:

@@ -1,12 +1,11 @@
 """Bradley-Terry on people's answers, beside what a user would write without it.
 
-Run as ``python -m benchmarks.people FOLDER``. Needs pandas and choix.
+Needs pandas and choix.
 """
 
-import argparse
 import warnings
 from collections import defaultdict
-from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,9 +13,9 @@ from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.report import print_environment, print_figure
+from benchmarks.data.people import Study, load
+from benchmarks.report import print_figure
 from skweak_pairs import BradleyTerryClassifier, Pairs, PcompClassifier
-from skweak_pairs.exceptions import RaterWarning
 from skweak_pairs.inspection import item_scores
 from skweak_pairs.metrics import estimate_accuracy
 from skweak_pairs.model_selection import ItemDisjointKFold
@@ -25,36 +24,6 @@ from skweak_pairs.model_selection import ItemDisjointKFold
 GAPS = {300: 0.03, 1000: 0.02, None: 0.012}
 LEAST_SPEARMAN = {300: None, 1000: 0.75, None: 0.89}
 PENALTIES = np.logspace(-3, 3, 13)
-
-
-@dataclass(frozen=True)
-class Study:
-    """People's answers about texts, and what else is known of each text."""
-
-    pairs: Pairs
-    y: np.ndarray
-    items: pd.DataFrame
-
-    def split(self, seed: int, share: float) -> tuple[np.ndarray, ...]:
-        """Give held-out items, shuffled rows without them, and rows within them."""
-        # The file's own order came from a plain small seed, which must not recur.
-        rng, n_items = np.random.default_rng([seed, 3]), len(self.items)
-        held_out = rng.permutation(n_items) < round(share * n_items)
-        n_held_out = held_out[self.pairs.index].sum(axis=1)
-        train = rng.permutation(np.flatnonzero(n_held_out == 0))
-        return held_out, train, np.flatnonzero(n_held_out == 2)
-
-
-def load(folder: str, name: str) -> Study:
-    """Read "movie" or "humour", with MiniLM's embeddings as features."""
-    items = pd.read_csv(f"{folder}/{name}_items.csv.gz", index_col="id")
-    answers = pd.read_csv(f"{folder}/{name}_pairs.csv.gz")
-    with np.load(f"{folder}/minilm.npz") as file:
-        features = file[name].astype(np.float32)
-    index = np.column_stack([items.index.get_indexer(answers[s]) for s in "ab"])
-    y = answers.answer if name == "movie" else (answers.votes_b - answers.votes_a) / 5
-    pairs = Pairs(features, index, raters=answers.get("rater"))
-    return Study(pairs, y.to_numpy(), items)
 
 
 def tuned(X: np.ndarray, y: np.ndarray, **params: object) -> np.ndarray:
@@ -147,11 +116,13 @@ def print_estimates(movies: Study, seeds: range) -> None:
     print_figure("  mean width of the interval", np.mean(high - low))
 
 
-def print_humour(humour: Study, seeds: range) -> None:
-    found, truth = [], humour.items.bws_score.to_numpy()
+def humour(folder: str, seeds: range) -> None:
+    """Margins of votes on which text is funnier, judged on held-out texts."""
+    jokes = load(folder, "humour")
+    found, truth = [], jokes.items.bws_score.to_numpy()
     for seed in seeds:
-        held_out, train, _ = humour.split(seed, 0.4)
-        pairs, y = humour.pairs[train], humour.y[train]
+        held_out, train, _ = jokes.split(seed, 0.4)
+        pairs, y = jokes.pairs[train], jokes.y[train]
         scores = fit(pairs, y).decision_function(pairs.items), on_differences(pairs, y)
         found.append([spearmanr(s[held_out], truth[held_out])[0] for s in scores])
     ours, theirs = np.mean(found, axis=0)
@@ -159,19 +130,34 @@ def print_humour(humour: Study, seeds: range) -> None:
     print_figure("Humour, Spearman with bws_score: differences", theirs)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="holds the answers and minilm.npz")
-    parser.add_argument("--splits", type=int, default=5)
-    arguments = parser.parse_args()
-    print_environment()
-    warnings.simplefilter("ignore", RaterWarning)
-    movies, seeds = load(arguments.folder, "movie"), range(arguments.splits)
-    print_aucs(movies, seeds)
-    print_rankings(movies, seeds)
-    print_estimates(movies, seeds)
-    print_humour(load(arguments.folder, "humour"), seeds)
+def movies(folder: str, seeds: range) -> None:
+    """People's choices of the more positive review, judged by the reviews' stars."""
+    study = load(folder, "movie")
+    print_aucs(study, seeds)
+    print_rankings(study, seeds)
+    print_estimates(study, seeds)
 
 
-if __name__ == "__main__":
-    main()
+def estimate_coverage(folder: str, seeds: range) -> None:
+    """How often the interval of the accuracy holds it, for a simulated consensus."""
+    for n_items, n_answers, unseen in product((100, 500), (10, 30), (0.5, 2)):
+        found = []
+        for seed in range(20 * len(seeds)):
+            rng = np.random.default_rng([seed, n_items])
+            model = fit(*_simulated(rng, 300, 10, unseen)[:2])
+            pairs, y, _ = _simulated(rng, n_items, n_answers, unseen)
+            _, low, high = estimate_accuracy(model, pairs, y)
+            new, _, worths = _simulated(rng, 20_000, 1, unseen)
+            found.append(low <= model.score(new.items, worths > 0) <= high)
+        what = f"{n_items} items in {n_answers} pairs each, unseen deviation {unseen}"
+        print_figure(what, np.mean(found), low=0.9)
+
+
+def _simulated(
+    rng: np.random.Generator, n_items: int, n_answers: int, unseen: float
+) -> tuple[Pairs, np.ndarray, np.ndarray]:
+    items = rng.normal(size=(n_items, 4))
+    worths = rng.normal(items.sum(axis=1), unseen)
+    index = rng.integers(n_items, size=(n_items * n_answers // 2, 2))
+    winners = np.sign(rng.logistic(np.diff(worths[index])[:, 0]))
+    return Pairs(items, index), winners, worths

@@ -1,20 +1,15 @@
-"""How often the 95% intervals of ``raters_`` and ``item_scores`` hold the truth.
+"""How often the 95% intervals of ``raters_`` and ``item_scores`` hold the truth."""
 
-Run as ``python -m benchmarks.coverage FOLDER``.
-"""
-
-import argparse
-import warnings
 from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from benchmarks.crowds import N_PAIRS, PRIOR, TABLES
-from benchmarks.report import print_environment, print_figure
-from benchmarks.simulated_crowds import CROWDS, Raters
-from benchmarks.trials import draw
+from benchmarks.data.crowds import CROWDS, Raters
+from benchmarks.data.trials import draw
+from benchmarks.raters.crowds import N_PAIRS, PRIOR, TABLES
+from benchmarks.report import print_figure
 from skweak_pairs import BradleyTerryClassifier, ConfidenceMatchingClassifier, Pairs
 from skweak_pairs.inspection import item_scores
 
@@ -68,16 +63,7 @@ def winners(seeds: range) -> None:
             print_figure(f"{what}: {part}", share, 0.9, 0.99)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="holds the tables")
-    parser.add_argument("--seeds", type=int, default=5)
-    arguments = parser.parse_args()
-    print_environment()
-    warnings.simplefilter("ignore", UserWarning)
-    graded(arguments.folder, range(arguments.seeds))
-    winners(range(len(TABLES) * arguments.seeds))
-
-
-if __name__ == "__main__":
-    main()
+def intervals(folder: str, seeds: range) -> None:
+    """The share of true gains and worths that lie within their intervals."""
+    graded(folder, seeds)
+    winners(range(len(TABLES) * len(seeds)))

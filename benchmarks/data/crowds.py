@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.trials import five_point
+from benchmarks.data.trials import five_point
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""How close do the defaults come to true labels?"""

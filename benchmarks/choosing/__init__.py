@@ -1,0 +1,1 @@
+"""Which method should I use, and with which settings?"""

@@ -1,0 +1,1 @@
+"""What should I ask people, and how much of it?"""

@@ -1,0 +1,38 @@
+"""People's comparisons of texts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from skweak_pairs import Pairs
+
+
+@dataclass(frozen=True)
+class Study:
+    """People's answers about texts, and what else is known of each text."""
+
+    pairs: Pairs
+    y: np.ndarray
+    items: pd.DataFrame
+
+    def split(self, seed: int, share: float) -> tuple[np.ndarray, ...]:
+        """Give held-out items, shuffled rows without them, and rows within them."""
+        # The file's own order came from a plain small seed, which must not recur.
+        rng, n_items = np.random.default_rng([seed, 3]), len(self.items)
+        held_out = rng.permutation(n_items) < round(share * n_items)
+        n_held_out = held_out[self.pairs.index].sum(axis=1)
+        train = rng.permutation(np.flatnonzero(n_held_out == 0))
+        return held_out, train, np.flatnonzero(n_held_out == 2)
+
+
+def load(folder: str, name: str) -> Study:
+    """Read "movie" or "humour", with MiniLM's embeddings as features."""
+    items = pd.read_csv(f"{folder}/{name}_items.csv.gz", index_col="id")
+    answers = pd.read_csv(f"{folder}/{name}_pairs.csv.gz")
+    with np.load(f"{folder}/minilm.npz") as file:
+        features = file[name].astype(np.float32)
+    index = np.column_stack([items.index.get_indexer(answers[s]) for s in "ab"])
+    y = answers.answer if name == "movie" else (answers.votes_b - answers.votes_a) / 5
+    pairs = Pairs(features, index, raters=answers.get("rater"))
+    return Study(pairs, y.to_numpy(), items)

@@ -1,0 +1,1 @@
+"""What does naming the raters gain, and can their gains be trusted?"""
