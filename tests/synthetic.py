@@ -1,7 +1,9 @@
 """Synthetic pairs with known posteriors, and small models to fit to them."""
 
+import warnings
+from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -147,3 +149,19 @@ def make_model(method="match_difference", backbone="linear", **params):
         backbone = small_backbone(backbone)
     defaults = {"prior": PRIOR, "backbone": backbone, "random_state": 0}
     return default_model(method, **defaults | params)
+
+
+GRID_DATA = draw(1000)
+
+
+def fitted(method, backbone):
+    """Give a test its own copy of a model that is fitted once, with no warning."""
+    return deepcopy(_fitted(method, backbone))
+
+
+@cache
+def _fitted(method, backbone):
+    # The linear models search for their penalty, as users' do.
+    model = make_model(method, Linear() if backbone == "linear" else backbone)
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        return model.fit(*GRID_DATA.given_to(method))

@@ -12,6 +12,7 @@ from synthetic import (
     agreement,
     default_model,
     draw,
+    fitted,
     make_model,
     posterior,
     small_backbone,
@@ -24,11 +25,10 @@ from skweak_pairs.exceptions import WeakFitWarning
 DATA = draw(1000)
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("backbone", BACKBONES)
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_learns_on_every_backbone(method, backbone):
-    model = make_model(method, backbone).fit(*DATA.given_to(method))
+    model = fitted(method, backbone)
     assert agreement(model) > 0.85
     assert_array_equal(model.classes_, [0, 1])
     assert model.n_features_in_ == 3
@@ -93,7 +93,7 @@ def test_coarse_ratings_and_noise_past_one_are_accepted(method, spoil):
 
 @pytest.mark.parametrize("method", ["sconf", "confdiff", "crcr", "sd"])
 def test_calibration_is_a_scale_and_an_offset_that_recover_the_posterior(method):
-    def fitted(calibrate):
+    def fit(calibrate):
         model = make_model(method, Linear(l2=0.1), calibrate=calibrate)
         return model.fit(*DATA.given_to(method))
 
@@ -102,7 +102,7 @@ def test_calibration_is_a_scale_and_an_offset_that_recover_the_posterior(method)
             model.predict_proba(NEW_ITEMS)[:, 1] - posterior(NEW_ITEMS)
         ).mean()
 
-    raw, calibrated = fitted(False), fitted(True)
+    raw, calibrated = fit(False), fit(True)
     assert_allclose(raw.coef_, raw.backbone_.coef_)
     assert_allclose(raw.intercept_, raw.backbone_.intercept_)
     ratios = calibrated.coef_ / raw.coef_

@@ -22,6 +22,7 @@ from synthetic import (
     SIMILARITIES,
     agreement,
     draw,
+    fitted,
     make_model,
     small_backbone,
 )
@@ -61,8 +62,7 @@ def test_parameters_are_stored_as_given(make, check):
 @pytest.mark.parametrize("backbone", BACKBONES)
 @pytest.mark.parametrize("method", METHODS)
 def test_clone_is_unfitted_and_pickle_predicts_alike(method, backbone):
-    X, y = draw(120).given_to(method)
-    model = make_model(method, backbone).fit(X, y)
+    model, (X, y) = fitted(method, backbone), draw(120, seed=1).given_to(method)
     assert is_classifier(model)
     restored = pickle.loads(pickle.dumps(model))
     assert_array_equal(

@@ -31,6 +31,7 @@ from synthetic import (
     difference,
     draw,
     draw_images,
+    fitted,
     make_model,
     need_torch,
     small_backbone,
@@ -88,9 +89,7 @@ def as_categories(frame):
 @pytest.mark.parametrize("backbone", BACKBONES)
 @pytest.mark.parametrize("method", METHODS)
 def test_every_classifier_exports_whichever_way_it_is_named(method, backbone):
-    limit = {"trees": {"n_estimators": 10}, "mlp": {"max_epochs": 2}}.get(backbone, {})
-    model = make_model(method, small_backbone(backbone, **limit))
-    model.fit(*DATA.given_to(method))
+    model = fitted(method, backbone)
     first, before = EXPORTERS[backbone](model), model.predict_proba(NEW_ITEMS)
     orient(model, NEW_ITEMS, 1 - model.predict(NEW_ITEMS))
     assert_same(model, EXPORTERS[backbone](model), NEW_ITEMS)
