@@ -81,8 +81,8 @@ def main(arguments: list[str] | None = None) -> None:
         add("--runs", type=int, default=5, help="seeds, splits or timed repeats")
     options = parser.parse_args(arguments)
 
-    # Spoilt answers and bad settings are among the things measured.
-    warnings.simplefilter("ignore", UserWarning)
+    warnings.simplefilter("ignore", UserWarning)  # bad answers are measured too
+    warnings.simplefilter("ignore", FutureWarning)  # of the baselines' defaults
     print_environment()
     for name in options.only:
         place = QUESTIONS[options.question][name]

@@ -11,9 +11,8 @@ from .base import (
 from .both import Both
 from .difference import Difference
 from .labels import check_labels, encode_classes, labelled_rows, split_labels
-from .names import class_positions, match_classes, read_names
+from .names import best_matching, class_positions, match_classes, read_names
 from .order import Order
 from .reading import RECODED, check_weights
-from .same_or_different import SameOrDifferent, chance_of_sharing
-from .similarity import SameClass, Similarity
+from .similarity import SameClass, SameOrDifferent, Similarity, chance_of_sharing
 from .winner import Winner

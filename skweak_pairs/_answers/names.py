@@ -67,3 +67,14 @@ def match_classes(probabilities: Floats, codes: Floats) -> Positions:
     votes = 1e-9 * np.eye(probabilities.shape[1])
     np.add.at(votes, codes.astype(np.intp), probabilities)
     return linear_sum_assignment(votes, maximize=True)[1]
+
+
+def best_matching(
+    predicted: Positions, labels: NDArray[Any], n_classes: int
+) -> tuple[Positions, NDArray[Any]]:
+    """Renumber unnamed classes to suit the labels, and give the labels' classes."""
+    # The labels may name more classes than the model has.
+    numbers = np.arange(max(n_classes, len(set(labels.tolist()))))
+    named, classes = read_names(labels, numbers)
+    votes = np.eye(len(classes))[predicted[named.index[:, 0]]]
+    return np.argsort(match_classes(votes, named.y))[predicted], classes

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._answers import AnswerKind
 from .._pairs import Rows
-from .._utils import Finding, Floats, Positions
+from .._utils import Finding, Floats, Positions, pair_keys
 from ..backbones._base import Backbone
 from ..backbones._problem import Problem, Tuning
 from ..objectives import Objective
@@ -56,9 +56,7 @@ class AnswerModel(ABC):
 
     def folds(self, problem: Problem) -> Positions:
         """Deal the pairs to two folds, keeping the answers to one pair together."""
-        first, second = problem.rows.index.T
-        n_items = problem.items.shape[0]
-        keys = np.minimum(first, second) * n_items + np.maximum(first, second)
+        keys = pair_keys(problem.rows.index, problem.items.shape[0])
         _, first_row, pair = np.unique(keys, return_index=True, return_inverse=True)
         turns = np.cumsum(np.bincount(first_row, minlength=len(keys)))[first_row] - 1
         return (turns[pair, None] % 2).repeat(2, axis=1)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.special import expit
 from sklearn.utils.extmath import row_norms
 
 from .._answers import RARE, RECODED, AnswerKind, is_clearly_above, ordered_rightly
@@ -17,12 +18,15 @@ from ..backbones._outliers import GapCode
 from ..backbones._problem import Problem
 from ..backbones._scaling import standardised
 from ..exceptions import ConfidenceScaleWarning, LabelWarning, WeakFitWarning
+from ..objectives import above_theta
 from .fitting import Fit, linear_view
 
 Findings = Iterator[Finding]
 
 CLEARLY, _BEYOND_LUCK = 3, 3.5  # standard errors
 _EMPTY = 0.03  # of an even share of the items
+# Scores are flat if they imply less than this share of the large differences.
+_FLAT = 0.1
 _ENOUGH_ANSWERS, _FEW_ANSWERS, _SCREENED_ANSWERS = 30, 100, 3000
 
 
@@ -158,6 +162,39 @@ def check_learnt(r2: float, n_pairs: int) -> Findings:
             f"Little was learnt: the model explains {max(r2, 0):.0%} of the variation "
             "in the confidences. Check that they line up with the pairs, and that the "
             "features bear on the class; else add pairs or try another backbone.",
+        )
+
+
+def check_sampling(kind: AnswerKind) -> Findings:
+    """Say if the pairs are one-sided."""
+    if kind.sampling in ("similar", "dissimilar"):
+        yield Finding(
+            WeakFitWarning,
+            f"With only {kind.sampling} pairs, the Sconf risk is known to collapse to "
+            "one class. If you can, draw pairs at random (sampling='all').",
+        )
+
+
+def check_crcr(
+    fit: Fit, prior: float, theta: float, alpha: float, advised: float
+) -> Findings:
+    """Say if CRCR's risk may have collapsed, or its pull has flattened the scores."""
+    if min(prior, 1 - prior) < RARE:
+        yield Finding(
+            WeakFitWarning,
+            f"At a prior of {prior:.3g}, CRCR's risk can collapse: the rare class is "
+            "far commoner than that in the pairs above theta. Use "
+            "ConfidenceMatchingClassifier or ConfDiffClassifier.",
+        )
+    large = fit.rows.weights * above_theta(fit.rows.y, theta) * fit.rows.y
+    implied = np.diff(expit(fit.scores))[:, 0]
+    if alpha > advised and large @ implied < _FLAT * (large @ fit.rows.y):
+        yield Finding(
+            WeakFitWarning,
+            f"alpha={alpha:g} has flattened the scores: before any calibration, they "
+            f"hardly differ even where the answers do. Lower it towards {advised:g}, "
+            "which alpha='auto' gives. The notes of CRCRClassifier say how to "
+            "translate the paper's values.",
         )
 
 

@@ -15,7 +15,7 @@ from .._utils import Finding, Floats, Positions
 from ..backbones._problem import Problem
 from ..objectives import MatchingLoss
 from .answer_model import AnswerModel
-from .findings import check_learnt, check_scale
+from .findings import check_learnt, check_sampling, check_scale
 from .fitting import Fit
 from .link import Link, fit_link, link_at_prior, solve_offset
 from .prior import (
@@ -40,6 +40,12 @@ class RaterCorrection(NamedTuple):
     gain: Floats  # (n_raters + 1, n_columns)
     offset: Floats  # (n_raters + 1, n_columns)
     weight: Floats  # (n_raters + 1,)
+
+    def expected(self, confidences: Floats, raters: Positions) -> Floats:
+        """Give the mean answers of raters who hold these confidences."""
+        columns = confidences.reshape(len(raters), -1)
+        answers = self.gain[raters] * columns + self.offset[raters]
+        return answers.reshape(confidences.shape)
 
     def correct(self, kind: AnswerKind, rows: Rows, raters: Positions) -> Rows:
         """Give the confidences that the answers point to, weighted by their worth."""
@@ -179,6 +185,7 @@ class GradedAnswers(AnswerModel):
         # Uncalibrated scores may classify well and still match badly.
         if self.method.calibrate and self.kind.is_confidence:
             yield from check_learnt(fit.r2, len(rows))
+        yield from check_sampling(self.kind)
 
 
 class _Question:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from .._utils import Floats, Positions
+from .._utils import Floats, Positions, pair_keys
 
 _MOST_STEPS = 200
 _N_DRAWS = 100
@@ -21,7 +21,7 @@ class Graph:
 
     def __init__(self, index: Positions, n_items: int) -> None:
         self.n_items = n_items
-        keys = np.minimum(*index.T) * n_items + np.maximum(*index.T)
+        keys = pair_keys(index, n_items)
         keys, self.edge_of_row = np.unique(keys, return_inverse=True)
         self.ends = np.stack(np.divmod(keys, n_items))
         self._index = np.ascontiguousarray(index.T)

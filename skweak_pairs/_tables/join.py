@@ -113,7 +113,7 @@ def split_off_ids(items: Any, id: Hashable | None) -> tuple[Any, Any]:
 def _at_once(ids: Any, sides: list[Any]) -> Positions | None:
     """Look up tidy integers or texts, or give None if anything needs a closer look."""
     if are_integers(keys := numbers_in(ids)):
-        is_tidy = np.diff(np.sort(keys)).all()
+        is_tidy = bool(np.diff(np.sort(keys)).all())
     else:
         keys = np.fromiter(cells := read_cells(ids, "items"), object, len(cells))
         is_tidy = set(map(type, cells)) == {str} and len(set(cells)) == len(cells)

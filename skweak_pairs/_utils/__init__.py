@@ -13,6 +13,7 @@ from .items import (
     is_frame,
     item_rank,
     kept_items,
+    pair_keys,
     slices,
     used_items,
 )

@@ -84,3 +84,8 @@ def used_items(items: Any, index: Positions) -> tuple[Any, Positions]:
         return items, index
     items, places = kept_items(items, used)
     return items, places[index]
+
+
+def pair_keys(index: Positions, n_items: int) -> Positions:
+    """Number pairs, whichever item is first."""
+    return np.minimum(*index.T) * n_items + np.maximum(*index.T)

@@ -16,6 +16,7 @@ from .._utils import (
     count_items,
     kept_items,
     make_rng,
+    pair_keys,
 )
 from ._information import Information
 
@@ -88,7 +89,7 @@ def choose(
 ) -> Positions:
     """Give the index of new pairs. A replay of a study lists those `offered`."""
     n_items = count_items(asked.items)
-    taken = np.unique(_keys(asked.index, n_items))
+    taken = np.unique(pair_keys(asked.index, n_items))
     _check_supply(n_pairs, n_items, taken)
     # These hold enough new pairs even if all the asked ones lie among them.
     size = max(_ITEMS, 10 * n_pairs, 2 * isqrt(len(taken) + n_pairs) + 2)
@@ -101,7 +102,7 @@ def choose(
             candidates = _draw_pairs(pool[is_free[pool]], rng)
         else:
             candidates = offered[is_free[offered].all(axis=1)]
-        keys, first = np.unique(_keys(candidates, n_items), return_index=True)
+        keys, first = np.unique(pair_keys(candidates, n_items), return_index=True)
         candidates = candidates[first[_are_new(keys, taken)]]
         if not len(candidates):
             is_free[:] = True
@@ -110,7 +111,7 @@ def choose(
             information.pick(places[candidates], min(n_pairs, _BLOCK), rng)
         ]
         is_free[block], n_pairs = False, n_pairs - len(block)
-        keys = np.sort(_keys(block, n_items))
+        keys = np.sort(pair_keys(block, n_items))
         taken = np.insert(taken, np.searchsorted(taken, keys), keys)
         blocks.append(block)
     return np.concatenate(blocks)
@@ -140,11 +141,6 @@ def _inform(
     )
     information.add(places[index], len(asked) / max(len(index), 1))
     return information, places
-
-
-def _keys(index: Positions, n_items: int) -> Positions:
-    """Number pairs, whichever item is first."""
-    return np.minimum(*index.T) * n_items + np.maximum(*index.T)
 
 
 def _are_new(keys: Positions, taken: Positions) -> Mask:

@@ -152,11 +152,7 @@ class BinaryClassifier(PairClassifier):
         if self._rater_correction is None or pairs.raters is None:
             return implied
         raters = known_raters(self.raters_, pairs.raters)
-        gain, offset = (
-            self._rater_correction[name][raters].reshape(implied.shape)
-            for name in ("gain", "offset")
-        )
-        return gain * implied + offset
+        return RaterCorrection(**self._rater_correction).expected(implied, raters)
 
     def _as_perceived(self, log_odds: Floats) -> Floats:
         """Give the scores that raters answer by."""

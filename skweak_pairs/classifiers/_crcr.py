@@ -4,20 +4,15 @@ from dataclasses import KW_ONLY
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit
 
-from .._answers import RARE
 from .._inference import Fitted
+from .._inference.findings import check_crcr
 from .._pairs import Rows
-from .._utils import check_choice, check_number, warn, with_parameters
-from ..exceptions import WeakFitWarning
-from ..objectives import BatchCRCRRisk, ConfDiffRisk, CRCRRisk
-from ..objectives._crcr import above_theta
+from .._utils import announce, check_choice, check_number, with_parameters
+from ..objectives import BatchCRCRRisk, ConfDiffRisk, CRCRRisk, above_theta
 from ._risk_classifier import DifferenceRiskClassifier
 
 _RISKS = {"pairs": CRCRRisk, "batch": BatchCRCRRisk}
-# Scores are flat if they imply less than this share of the large differences.
-_FLAT = 0.1
 
 
 @with_parameters
@@ -114,23 +109,5 @@ class CRCRClassifier(DifferenceRiskClassifier):
 
     def _adopt(self, fitted: Fitted, labels: Rows | None) -> None:
         super()._adopt(fitted, labels)
-        fit, prior = fitted.fit, self.prior_
-        if min(prior, 1 - prior) < RARE:
-            warn(
-                f"At a prior of {prior:.3g}, CRCR's risk can collapse: the rare class "
-                "is far commoner than that in the pairs above theta. Use "
-                "ConfidenceMatchingClassifier or ConfDiffClassifier.",
-                WeakFitWarning,
-            )
-        large = fit.rows.weights * above_theta(fit.rows.y, self.theta) * fit.rows.y
-        is_flat = large @ np.diff(expit(fit.scores))[:, 0] < _FLAT * (
-            large @ fit.rows.y
-        )
-        if is_flat and self._alpha() > self._auto_alpha():
-            warn(
-                f"alpha={self.alpha:g} has flattened the scores: before any "
-                "calibration, they hardly differ even where the answers do. Lower it "
-                f"towards {self._auto_alpha():g}, which alpha='auto' gives. The notes "
-                "of CRCRClassifier say how to translate the paper's values.",
-                WeakFitWarning,
-            )
+        alphas = self._alpha(), self._auto_alpha()
+        announce(check_crcr(fitted.fit, self.prior_, self.theta, *alphas))

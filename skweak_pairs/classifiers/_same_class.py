@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 
 from .._answers import (
     SameOrDifferent,
+    best_matching,
     chance_of_sharing,
     class_positions,
     match_classes,
@@ -172,23 +173,17 @@ class SameClassClassifier(PairClassifier):
         float
         """
         if not self._holds_pairs(X):
-            return self._accuracy(X, read_labels(y, X), sample_weight)
+            labels, classes = read_labels(y, X), self.classes_
+            predicted = self.predict_proba(X).argmax(axis=1)
+            if not self._is_named:
+                predicted, classes = best_matching(predicted, labels, len(classes))
+            codes = class_positions(labels, classes)
+            return accuracy_score(codes, predicted, sample_weight=sample_weight)
         pairs = as_pairs(X)
         rows = self._answer_kind.read(pairs, y, sample_weight)
         chance = self._expected_answers(pairs)
         each = rows.y * np.log(chance) + (1 - rows.y) * np.log1p(-chance)
         return float(np.average(each, weights=rows.weights))
-
-    def _accuracy(self, X: Any, labels: NDArray[Any], weights: Any) -> float:
-        predicted, classes = self.predict_proba(X).argmax(axis=1), self.classes_
-        if not self._is_named:
-            # The labels may name more classes than the model has.
-            numbers = np.arange(max(len(classes), len(set(labels.tolist()))))
-            named, classes = read_names(labels, numbers)
-            votes = np.eye(len(classes))[predicted[named.index[:, 0]]]
-            predicted = np.argsort(match_classes(votes, named.y))[predicted]
-        codes = class_positions(labels, classes)
-        return accuracy_score(codes, predicted, sample_weight=weights)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -3,10 +3,7 @@
 from dataclasses import KW_ONLY
 
 from .._answers import Similarity
-from .._inference import Fitted
-from .._pairs import Rows
-from .._utils import check_choice, warn, with_parameters
-from ..exceptions import WeakFitWarning
+from .._utils import check_choice, with_parameters
 from ..objectives import SconfRisk
 from ._risk_classifier import SimilarityRiskClassifier
 
@@ -55,12 +52,3 @@ class SconfClassifier(SimilarityRiskClassifier):
 
     def _objective(self, prior: float) -> SconfRisk:
         return SconfRisk(prior, *self._loss_and_correction(), self.sampling)
-
-    def _adopt(self, fitted: Fitted, labels: Rows | None) -> None:
-        super()._adopt(fitted, labels)
-        if self.sampling != "all":
-            warn(
-                f"With only {self.sampling} pairs, the Sconf risk is known to collapse "
-                "to one class. If you can, draw pairs at random (sampling='all').",
-                WeakFitWarning,
-            )

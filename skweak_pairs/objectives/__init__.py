@@ -8,7 +8,7 @@ from ._bradley_terry import WinnerLoss, WorthLoss
 from ._classes import ClassLoss, SameClassLoss
 from ._confdiff import ConfDiffRisk
 from ._corrections import Correction
-from ._crcr import BatchCRCRRisk, CRCRRisk
+from ._crcr import BatchCRCRRisk, CRCRRisk, above_theta
 from ._losses import LOSSES, Loss
 from ._matching import MatchingLoss
 from ._pcomp import PcompRisk, PcompTeacherRisk
