@@ -15,8 +15,8 @@ from .answer_model import AnswerModel
 from .fitting import ENOUGH_ROWS
 
 _PROBE_ROWS = 500
-# One search on few rows is noisy, so folds search until they have seen this many.
-_SEARCHED_ROWS = 1500
+# One search on few answers is noisy, so folds search until they have seen this many.
+_SEARCHED_ANSWERS = 6000
 
 
 def cross_fit(
@@ -33,7 +33,9 @@ def cross_fit(
     searches: list[tuple] = []
     for train, is_held_out in splits:
         part = problem.with_main(rows=rows[train].sample(n_rows))
-        if sum(n for n, *_ in searches) >= _SEARCHED_ROWS:
+        # A row may stand for all the answers about an item.
+        n_seen = sum(n for n, *_ in searches) * len(model.given) / len(rows)
+        if n_seen >= _SEARCHED_ANSWERS:
             part = replace(part, tuning=_pooled(searches, len(part)))
         fitted = copy(pilot)._fit(part)
         if fitted._chosen_l2 and not part.tuning:

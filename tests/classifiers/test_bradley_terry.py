@@ -97,7 +97,7 @@ def test_the_penalty_varies_less_than_one_search_would_leave_it(monkeypatch):
         return np.std(found)
 
     pooled = spread()
-    monkeypatch.setattr("skweak_pairs._inference.cross_fitting._SEARCHED_ROWS", 1)
+    monkeypatch.setattr("skweak_pairs._inference.cross_fitting._SEARCHED_ANSWERS", 1)
     assert pooled < 0.75 * spread()
     assert fit(DATA, backbone=Linear(l2=0.25)).backbone_.l2_ == 0.25
 
