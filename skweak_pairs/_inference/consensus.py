@@ -174,9 +174,11 @@ class Consensus:
         recurs = self.n_answers > 1
         known = 1 - self.item_variances[recurs] / self.variance
         slope = np.sum(self._residuals[recurs] ** 2 / self.variance - known) / 2
-        slope -= _LOG_VARIANCE_PRECISION * np.log(self.variance)
         curvature = known @ known / 2 + 2 * _LOG_VARIANCE_PRECISION
         self.log_variance_std = curvature**-0.5
+        # Near zero the answers' pull grows with the variance, and would be overshot.
+        curvature += max(-slope, 0)
+        slope -= _LOG_VARIANCE_PRECISION * np.log(self.variance)
         growth = np.clip(1 + slope / curvature, 0.5, 2)
         return min(self.variance * growth, _MOST_VARIANCE)
 

@@ -137,3 +137,15 @@ def test_many_brief_raters_leave_the_unit_of_gain_alone():
     found = BradleyTerryClassifier(prior=0.5).fit(data.pairs, data.y).raters_["gain"]
     # Regressing the truth on well-shrunk estimates gives a slope of 1.
     assert found @ gains / (found @ found) == pytest.approx(1, abs=0.08)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_variance_near_zero_settles(seed):
+    rng = np.random.default_rng(seed)
+    scores, index = rng.normal(size=3000), rng.integers(3000, size=(3000, 2))
+    # Repeats that contradict the first answers leave no room for a residual.
+    y = np.sign(np.diff(scores[index])[:, 0] + rng.logistic(size=3000))
+    twice = np.r_[index, np.roll(index[:600], 1, axis=1)], np.r_[y, y[:600]]
+    found = Consensus(Rows(*twice, np.ones(3600)), 3000).fit(scores)
+    assert found.variance < 0.1
+    assert found._next_variance() == pytest.approx(found.variance, rel=0.25)
