@@ -58,11 +58,11 @@ class Column(NamedTuple):
 def read_column(column: Any, name: str) -> Column:
     """Factorise a column of any library."""
     numbers = numbers_in(column := _one_column(column))
-    if is_pandas_series(column) or is_pandas_index(column):
-        codes, distinct = column.factorize()
-    elif are_integers(numbers) and _span(numbers) < len(numbers):
+    if are_integers(numbers) and _span(numbers) < len(numbers):
         codes = np.subtract(numbers, numbers.min(), dtype=np.intp)
         distinct = np.arange(_span(numbers) + 1) + numbers.min()
+    elif is_pandas_series(column) or is_pandas_index(column):
+        codes, distinct = column.factorize()
     elif _is_polars_text(column) or (is_polars_series(column) and numbers is not None):
         distinct = column.drop_nulls().unique(maintain_order=True)
         codes = _polars_positions(distinct, column)

@@ -95,13 +95,20 @@ def _says(answers: Column, words: list[Any]) -> Mask:
 
 def _same_id(a: Column, b: Column) -> Mask:
     """Texts must be equal, but one also matches the number that it spells."""
+    codes: dict[Any, int] = {}
 
-    def number(cell: Any) -> Any:
+    def code(cell: Any) -> int:
+        return codes.setdefault(cell, len(codes))
+
+    def number(cell: Any) -> int:
         key = normal_form(cell)
-        return cell if isinstance(key, str) or is_rounded(key) else key
+        return code(cell if isinstance(key, str) or is_rounded(key) else key)
 
-    ours, theirs = a.map(lambda cell: cell), b.map(lambda cell: cell)
-    same = (ours == theirs) | (a.map(number) == theirs) | (ours == b.map(number))
+    ours, theirs = a.map(code, np.int32), b.map(code, np.int32)
+    same = ours == theirs
+    for side, other in ((a, theirs), (b, ours)):
+        if any(isinstance(cell, str) for cell in side.cells):
+            same |= side.map(number, np.int32) == other
     return same & ~a.blank()
 
 
