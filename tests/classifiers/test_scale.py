@@ -55,7 +55,7 @@ def test_memory_mapped_items_reach_the_backbone_uncopied(
     monkeypatch.setattr(
         type(model.backbone),
         "_fit",
-        lambda self, t, start=None: seen.append(t) or fit(self, t, start),
+        lambda self, t: seen.append(t) or fit(self, t),
     )
     model.fit(on_disk, DATA.c)
     assert np.shares_memory(seen[0].items, on_disk)
