@@ -51,6 +51,9 @@ QUESTIONS = {
         "backbones": "crowds:backbones",
         "other-crowds": "crowds:other_crowds",
         "coverage": "coverage:intervals",
+        "designs": "designs:coverage",
+        "habits": "habits:scale_and_lean",
+        "exaggeration": "habits:exaggeration",
     },
     "speed": {
         "shapes": "shapes:usual_shapes",

@@ -18,6 +18,10 @@ _IMPLIED = {
     "_why_no_classes": None,  # 8
     "_gap_codes": (),  # 8
     "_is_named": True,  # 8
+    "_residual_excess": 0.0,  # 8
+    "_lean": 0.0,  # 8
+    "_seen": None,  # 8
+    "_prior_std": 0.0,  # 8
 }
 # A pickle names the file that defines a class or a function. These have since moved.
 _LAYERS = "backbones._networks.modules"

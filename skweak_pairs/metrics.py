@@ -2,13 +2,14 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
 from ._inference import accuracy_interval, check_scale, consensus_accuracy
 from ._pairs import Pairs, as_pairs, distinct_index, random_rows, recurring_items
 from ._unwrap import final_input, given_and_implied, pair_classifier_in
-from ._utils import announce, check_number, used_items
+from ._utils import announce, check_number
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
 
@@ -99,10 +100,13 @@ def estimate_accuracy(
     if kind.family == "winners":
         classifier._check_has_classes()
         index = recurring_items(pairs.items, pairs.index)
-        items, index = used_items(pairs.items, index)
-        scores = classifier.decision_function(items)
+        index = np.unique(index, return_inverse=True)[1].reshape(index.shape)
+        scores = np.zeros(index.max() + 1)
+        scores[index] = classifier._pair_scores(pairs)
         rows = classifier._judgements(pairs, y, index, scores)
-        found = consensus_accuracy(scores, rows, prior, confidence_level)
+        found = consensus_accuracy(
+            scores, rows, classifier._lean, prior, confidence_level
+        )
     else:
         rows = classifier._judged_rows(pairs, y)
         announce(check_scale(kind, rows, prior))

@@ -29,6 +29,7 @@ from ._pairs import (
     for_taught_items,
     holds_pairs,
     is_taught,
+    item_codes,
     needed_items,
     originals_of,
     text_pairs_advice,
@@ -136,8 +137,12 @@ class Pairwise(  # type: ignore[call-arg]
             As :meth:`transform` gives.
         """
         items, pairs = _unpack(X, None)
-        if pairs is not None and not is_taught(pairs).all():
-            return self.fit(pairs, **params).transform(pairs)
+        # In an array only its values show a recurring item, so they must be repeatable.
+        recurs = (
+            isinstance(X, np.ndarray) and pairs and item_rank(items) and _recur(items)
+        )
+        if recurs or (pairs is not None and not is_taught(pairs).all()):
+            return self.fit(X, **params).transform(X)
         transformer, params = clone(self.transformer), self._for_items(pairs, params)
         with _explaining_frames(transformer, X, items):
             if hasattr(transformer, "fit_transform"):
@@ -236,6 +241,10 @@ class Pairwise(  # type: ignore[call-arg]
         return tags
 
 
+def _recur(items: Any) -> bool:
+    return len(np.unique(item_codes(items))) < len(items)
+
+
 def _requests_any(routing: Any) -> bool:
     if isinstance(routing, MetadataRouter):
         return any(_requests_any(route.router) for _, route in routing)
@@ -296,4 +305,6 @@ def _repack(X: Any, items: Any, transformed: Any, pairs: Pairs | None) -> Any:
     repacked = with_items(pairs, transformed)
     if pairs._originals is None:
         repacked._originals = originals_of(items)
+    if pairs._codes is None:
+        repacked._codes = item_codes(items)
     return repacked

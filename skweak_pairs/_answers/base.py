@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from .._pairs import Pairs, Rows, standard_form
-from .._utils import Floats, Mask
+from .._utils import Floats, Mask, Positions
 from .reading import check_row_order, check_weights, read_answers, refuse_codes
 
 _SHORT_OF_ONE = 0.6
@@ -31,6 +31,18 @@ class Estimate(NamedTuple):
         shares = weights / weights.sum()
         mean = float(shares @ values)
         return cls(mean, shares * (values - mean))
+
+    def variance(self, index: Positions) -> float:
+        """Sum the products of the influences of every two pairs that share an item."""
+        (first, second), influence = np.sort(index, axis=1).T, self.influence
+        distinct = first != second
+        by_item = np.bincount(first, influence, minlength=second.max() + 1)
+        by_item += np.bincount(second, influence * distinct)
+        # Pairs of the same two items were counted through both.
+        _, same_items = np.unique(first * len(by_item) + second, return_inverse=True)
+        by_pair = np.bincount(same_items, influence * distinct)
+        shared = float(by_item @ by_item - by_pair @ by_pair)
+        return max(shared, float(influence @ influence))
 
 
 class AnswerKind(ABC):

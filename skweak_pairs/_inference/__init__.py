@@ -10,4 +10,6 @@ from .judgements import read_judgements
 from .labels import votes_against
 from .link import Link
 from .prior import Prior, given_prior, stated_majority
+from .ranking import rank_items
 from .raters import RATER, check_raters, known_raters, rater_table, with_raters
+from .seen import recall, remember

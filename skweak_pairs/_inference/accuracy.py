@@ -20,33 +20,20 @@ def accuracy_interval(
     margin = np.inf
     if len(index) > 1:
         quantile = stats.t.ppf((1 + level) / 2, len(index) - 1)
-        margin = quantile * np.sqrt(_variance(estimate.influence, index))
+        margin = quantile * np.sqrt(estimate.variance(index))
     values = (estimate.statistic + step for step in (0, -margin, margin))
     return [float(np.clip(estimate.to_accuracy(value), 0, 1)) for value in values]
 
 
-def _variance(influence: Floats, index: Positions) -> float:
-    """Sum the products of the influences of every two pairs that share an item."""
-    first, second = np.sort(index, axis=1).T
-    distinct = first != second
-    by_item = np.bincount(first, influence, minlength=second.max() + 1)
-    by_item += np.bincount(second, influence * distinct)
-    # Pairs of the same two items were counted through both.
-    _, same_items = np.unique(first * len(by_item) + second, return_inverse=True)
-    by_pair = np.bincount(same_items, influence * distinct)
-    shared = float(by_item @ by_item - by_pair @ by_pair)
-    return max(shared, float(influence @ influence))
-
-
 def consensus_accuracy(
-    scores: Floats, rows: Rows, prior: float, level: float
+    scores: Floats, rows: Rows, lean: float, prior: float, level: float
 ) -> list[float]:
     """Give the agreement of log-odds with the winners' consensus, and its interval.
 
     That allows for the sample of items, and by the delta method for the error in how
     large the residuals are beside the scores.
     """
-    consensus = Consensus(rows, len(scores))
+    consensus = Consensus(rows, len(scores), lean)
     n_answers, used = consensus.n_answers, consensus.n_answers > 0
     n_recurring, n_links = np.sum(n_answers > 1), n_answers @ (n_answers - 1) / 2
     if n_recurring < _ENOUGH_RECURRING or n_links < _ENOUGH_LINKS:

@@ -46,6 +46,8 @@ class AnswerModel(ABC):
     raters: RaterFit | None = None
     # The penalty that the pilots chose, if they searched for one.
     tuning: Tuning | None = None
+    # Each item's standardised score, if pilots like the real fit left each item out.
+    held_out: Floats | None = None
 
     def __init__(self, method: Method, backbone: Backbone, given: Problem) -> None:
         self.method, self.backbone, self.given = method, backbone, given
@@ -101,6 +103,8 @@ class Fitted(NamedTuple):
     # By how much labels showed that the answers had left the log-odds too small.
     label_stretch: float = 1.0
     label_findings: tuple[Finding, ...] = ()
+    # The model's entry for each row of `raters_`, and then for a stranger.
+    rater_rows: Positions | slice = slice(None)
 
     def flipped(self) -> "Fitted":
         """Exchange the names of two classes."""

@@ -15,6 +15,11 @@ from .raters import RATER
 # The normal distribution function at x is within 0.01 of the sigmoid of this times x.
 LOGITS_PER_DEVIATION = 1.702
 
+# Once an answer's item is in this many answers on average, its residual would bend a
+# fit to the pairs. Below that, such a fit is the more precise.
+_OFTEN = 3.5
+# The least share of the seats' variation that no worths of the items could mimic.
+_IN_CYCLES = 0.2
 _MOST_ROUNDS, _SETTLED, _ROUGHLY_SETTLED = 60, 0.005, 0.05
 # Raters are judged once the worths are roughly right, and not to the very end: the two
 # would otherwise trade their common scale back and forth.
@@ -24,7 +29,7 @@ _RATER_ROUNDS = range(2, 12)
 _SCALE_PRECISION, _LOG_VARIANCE_PRECISION = 10**-2, 1.5**-2
 # If the few items that recur always win or always lose, the variance would grow
 # without end. At this one, nearly every answer is certain already.
-_MOST_VARIANCE = 100.0
+_MOST_VARIANCE, _FLAT = 100.0, 1e4
 _LONGEST_STEP = 2.0
 _LEAST_NOISE = 0.05
 
@@ -32,16 +37,23 @@ _LEAST_NOISE = 0.05
 class Consensus:
     """A Gaussian belief about each item's worth, ``scale * score + residual``.
 
-    `rows` are distinct judgements.
+    `rows` are distinct judgements. `lean` is the log-odds in favour of the second seat,
+    as far as known: if the answers' cycles show it, they have the last word.
     """
 
-    def __init__(self, rows: Rows, n_items: int) -> None:
+    def __init__(self, rows: Rows, n_items: int, lean: float = 0.0) -> None:
         self.rows, self.graph = rows, Graph(rows.index, n_items)
-        self.n_answers = np.bincount(rows.index.ravel(), minlength=n_items)
+        self.n_answers = np.bincount(
+            rows.index.ravel(), rows.weights.repeat(2), n_items
+        )
         self.scale, self.scale_std, self.variance = 0.0, 0.0, 1.0
         self._scores, self._residuals, self._shift = np.zeros((3, n_items))
         self._gap_variance = np.zeros(len(rows))
         self._wins, self._weights = (1 + rows.y) / 2, rows.weights
+        self.items_recur = self.n_answers[rows.index].mean() >= _OFTEN
+        # The part of each row's side that the lean is learnt from, once that is known.
+        self.lean, self.cycles_show_lean = lean, False
+        self._seats: Floats | None = None
 
         # Each row's gain, and its bias towards the side that was shown second.
         self.gain, self.bias = np.ones(len(rows)), np.zeros(len(rows))
@@ -70,6 +82,14 @@ class Consensus:
             self.scale = float(scores @ worths / (scores @ scores or 1))
             self._residuals = worths - self.scale * scores
             self.variance = max(self.variance - self.scale**2, self.variance / 10)
+        is_first = self._seats is None
+        self._settle(rough or is_first)
+        if is_first:
+            self._seats = self._seats_for_lean()
+            self._settle(rough)
+        return self
+
+    def _settle(self, rough: bool) -> None:
         for n_rounds in range(_MOST_ROUNDS):
             worths, gain = self.worths, self.gain.copy()
             if self.raters and n_rounds in _RATER_ROUNDS:
@@ -85,7 +105,25 @@ class Consensus:
             if (has_settled and n_rounds > 2) or n_rounds == _MOST_ROUNDS - 1:
                 break
             self.variance = variance
-        return self
+
+    def _seats_for_lean(self) -> Floats:
+        """Use cycles where there are some: no ordering of the items can fake those."""
+        graph, sides = self.graph, self.rows.columns[SIDE]
+        if self.items_recur and sides.any():
+            pull, information, *_ = self._derivatives(graph.differences(self.worths))
+            force, precisions = (
+                graph.net(information * sides),
+                graph.by_edge(information),
+            )
+            seats = sides - graph.differences(graph.solve(precisions, 1e-9, force))
+            known = information @ seats**2
+            if (share := known / information.sum()) > _IN_CYCLES:
+                # The more the seats follow the items, the more a false lean would cost.
+                z = (self.lean + pull @ seats / known) * known**0.5
+                is_clear = abs(z) > 4 * (1 - share)
+                self.lean, self.cycles_show_lean = self.lean * is_clear, True
+                return seats * is_clear
+        return sides * (bool(self.lean) and not self._is_given)
 
     @property
     def worths(self) -> Floats:
@@ -95,7 +133,7 @@ class Consensus:
     @property
     def offsets(self) -> Floats:
         """Each row's bias towards the item that is stored second."""
-        return self.bias * self.rows.columns.get(SIDE, 0.0)
+        return (self.bias + self.lean) * self.rows.columns[SIDE]
 
     def measurements(self) -> tuple[Floats, Floats]:
         """Give the worth that each item's own answers point to, and its precision.
@@ -109,15 +147,21 @@ class Consensus:
             known / self.variance,
         )
 
-    def errors(self) -> Floats:
-        """Give the deviation of each worth, which short cycles would hide otherwise."""
+    def forget_prior(self) -> None:
+        """Leave the worths to the answers, with Firth's tie for each item."""
+        n_used, total = np.count_nonzero(self.n_answers), self.rows.weights.sum()
+        self._wins = 0.5 + self.rows.y / 2 * total / (total + n_used - 1)
+        self.variance, self._is_given = _FLAT, True
+        self._settle(rough=False)
+
+    def precisions(self) -> Floats:
+        """Give how much the answers say about the gap along each edge."""
         information = self._derivatives(self.graph.differences(self.worths))[1]
-        precisions = self.graph.by_edge(information)
-        return np.sqrt(self.graph.sampled_variances(precisions, self.variance))
+        return self.graph.by_edge(information)
 
     def _derivatives(self, gaps: Floats) -> tuple[Floats, ...]:
         """Give each row's slope and curvature by its gap, a step's, and its noise."""
-        damp = damping(self.gain**2 * self._gap_variance)
+        damp = damping(self.gain**2 * self._gap_variance * (self.variance < _FLAT))
         odds = self.gain * gaps + self.offsets
         chance = expit(damp * odds)
         noise, weights = damp * chance * (1 - chance), self._weights * self.gain
@@ -142,23 +186,28 @@ class Consensus:
             slope = pull @ gaps - coupling @ step - _SCALE_PRECISION * self.scale
             precision = max(float(curvature @ gaps**2 - coupling @ self._shift), 0)
             precision += _SCALE_PRECISION
-            self.scale += float(slope / precision)
-            self.scale_std = precision**-0.5
-            step -= slope / precision * self._shift
+            # Held-out scores that run backwards are an artefact of the folds.
+            change = max(float(slope / precision), -self.scale)
+            self.scale, self.scale_std = self.scale + change, precision**-0.5
+            step -= change * self._shift
         self.item_variances, self._gap_variance = graph.variances(
             graph.by_edge(information), self.variance
         )
         # The cavity: each gap without its own answer. Only the step's own linear model
         # is at its minimum, and a precise margin would magnify any slope left over.
         after, variance = graph.differences(self.worths + step), self._gap_variance
-        variance = variance / np.maximum(1 - information * variance, 1e-6)
-        mean = after - variance * (pull - curvature * (after - before))
+        own = 1 / np.maximum(self.rows.weights, 1)  # a row may stand for many
+        variance = variance / np.maximum(1 - own * information * variance, 1e-6)
+        left = pull - curvature * (after - before)
+        mean = after - variance * own * left
         self._cavity = mean, variance
+        if self._seats is not None and self._seats.any():
+            self.lean += float(self._seats @ left / (curvature @ self._seats**2 + 1))
         # An upset has much slope and no curvature, and would be overshot.
-        reach = max(_LONGEST_STEP, self.variance**0.5)
+        reach = max(_LONGEST_STEP, min(self.variance, _MOST_VARIANCE) ** 0.5)
         self._residuals = self._residuals + step.clip(-reach, reach)
         # Ties and margins count for more, as they scatter less than winners do.
-        spared = self.rows.weights @ (self._wins * (1 - self._wins))
+        spared = self.rows.weights @ (1 - self.rows.y**2) / 4
         self._weights = self._counted(1 - spared / (self.rows.weights @ noise + 1e-12))
 
     def _counted(self, share: float) -> Floats:
@@ -190,7 +239,7 @@ class Consensus:
         missed = counts @ (wins - expit(odds)) ** 2
         weights = self._counted(missed / (missed + counts @ (wins * (1 - wins))))
         new = slice(None) if (are_all_new := self._is_new.all()) else self._is_new
-        found = raters.update(weights[new], gaps[new], variance[new])
+        found = raters.update(self.lean, weights[new], gaps[new], variance[new])
         self.gain[new], self.bias[new] = found
         if are_all_new and not self._is_given:
             divisor = raters.crowd.normalise()

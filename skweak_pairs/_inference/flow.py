@@ -49,5 +49,7 @@ def learn_raters(model: AnswerModel, backbone: Backbone) -> AnswerModel:
     model = max(rounds, key=lambda found: found.r2, default=model)
     if rounds and (model.r2 >= POOR_R2 or not backbone._is_flexible):
         return model
-    rounds.append(cross_fit(model, backbone, model.pilot_problem()))
+    rounds.append(model := cross_fit(model, backbone, model.pilot_problem()))
+    if not (model.most_rounds or model.is_settled):
+        return cross_fit(model, backbone, model.pilot_problem())
     return max(rounds, key=lambda found: found.r2)

@@ -24,11 +24,11 @@ from .prior import (
     from_matching,
     from_similarities,
     matching_at,
-    mean_posterior,
     reference_prior,
 )
-from .raters import RATER, RaterFit, evened_out
-from .regression import correlation, regress
+from .question import Question
+from .raters import RATER, evened_out, rater_codes
+from .regression import correlation
 
 # Answers that correlate this well with the last round's would teach a pilot no more.
 _SETTLED = 0.97
@@ -68,8 +68,14 @@ class GradedAnswers(AnswerModel):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.kind, self.needs_pilot = self.method.kind, RATER in self.given.rows.columns
-        self._taught = evened_out(self.given.rows)
+        self.kind, rows = self.method.kind, self.given.rows
+        self._questions = _questions(self.kind, rows)
+        # One rater whose answers look calibrated is left alone.
+        self.needs_pilot = self.kind.is_confidence and (
+            RATER in rows.columns or any(q.is_in_doubt for q in self._questions)
+        )
+        leans = np.squeeze([question.lean for question in self._questions])
+        self._taught = evened_out(replace(rows, y=rows.y - leans))
 
     def pilot_problem(self) -> Problem:
         return self.given.with_main(rows=self._taught)
@@ -80,15 +86,11 @@ class GradedAnswers(AnswerModel):
         return -scores if has_turned else scores
 
     def fit_raters(self, scores: Floats) -> None:
-        rows = self.given.rows
-        # A rater may understand one question and not the other.
-        kinds = (Similarity(), Difference()) if self.kind.columns else (self.kind,)
-        columns = zip(kinds, rows.y.reshape(len(rows), -1).T, strict=True)
-        self._questions = [_Question(k, scores, replace(rows, y=y)) for k, y in columns]
-        last = self._questions[-1]
+        self._questions = [question.fitted(scores) for question in self._questions]
+        rows, last = self.given.rows, self._questions[-1]
         rough = self._correction([1 / q.lines.boldest for q in self._questions])
         self.r2, self.raters = last.r2, last.report(rough.weight)
-        taught = self._taught, rough.correct(self.kind, rows, rows.columns[RATER])
+        taught = self._taught, rough.correct(self.kind, rows, rater_codes(rows))
         before, after = ((r.y - self.kind.tie).T * r.weights for r in taught)
         self.is_settled = (
             correlation(before, after, np.ones(1), centred=False) > _SETTLED
@@ -97,7 +99,7 @@ class GradedAnswers(AnswerModel):
 
     def _correction(self, common_gains: list[float]) -> RaterCorrection:
         gain = np.column_stack([q.gain for q in self._questions]) * common_gains
-        bias = np.column_stack([q.lines.bias for q in self._questions])
+        bias = np.column_stack([q.bias for q in self._questions])
         weight = 1 / np.mean([1 / q.weight for q in self._questions], axis=0)
         tie = self.kind.tie
         return RaterCorrection(gain, tie * (1 - gain) + (1 - tie) * bias, weight)
@@ -112,7 +114,7 @@ class GradedAnswers(AnswerModel):
         if not self.raters:
             return self.given
         rows = self.given.rows
-        rows = self.correction.correct(self.kind, rows, rows.columns[RATER])
+        rows = self.correction.correct(self.kind, rows, rater_codes(rows))
         return self.given.with_main(rows=rows)
 
     @cached_property
@@ -159,23 +161,24 @@ class GradedAnswers(AnswerModel):
             offset = solve_offset(scale * scores, rows.weights, prior, prior)
             return Link(1.0, offset / scale)
         # The items of selected pairs are not a sample of all items.
-        pull = prior if self.kind.sampling == "all" else None
+        is_fair = self.kind.sampling == "all" and self.given.pool is None
+        pull = prior if is_fair else None
         return fit_link(MatchingLoss(self.kind.signal, pull), prior, scores, rows)
 
     def calibrate(self, fit: Fit, prior: float) -> Link:
-        if self.method.risk:
-            return self._link(prior, fit.scores, fit.rows)
-        if fit.problem.pool is None or not (
-            self.method.prior and self.kind.names_classes
-        ):
-            return Link()
+        kind, given, _, _, risk, calibrate, _ = self.method
+        link = self._link(prior, fit.scores, fit.rows) if risk else Link()
+        can_pull = given and calibrate and kind.names_classes and kind.is_confidence
+        if fit.problem.pool is None or not can_pull:
+            return link
         # The prior could not pull on chosen pairs, so it pulls on the pool now.
-        loss, pool = MatchingLoss(self.kind.signal).on(fit.rows), fit.population[0]
+        loss, scores = MatchingLoss(kind.signal).on(fit.rows), link(fit.scores)
+        pool = link(fit.population[0])
         best = minimize_scalar(
-            lambda s: loss(fit.scores + s) + (expit(pool + s).mean() - prior) ** 2,
+            lambda s: loss(scores + s) + (expit(pool + s).mean() - prior) ** 2,
             bounds=sorted([0, link_at_prior(1, prior, pool).offset]),
         )
-        return Link(1.0, float(best.x))
+        return link._replace(offset=link.offset + float(best.x))
 
     def findings(self, fit: Fit) -> Iterator[Finding]:
         # Correcting stretches timid answers, but only hides what else is wrong.
@@ -188,58 +191,8 @@ class GradedAnswers(AnswerModel):
         yield from check_sampling(self.kind)
 
 
-class _Question:
-    """One column of the answers, and what a pilot's scores show of its raters."""
-
-    def __init__(self, kind: AnswerKind, scores: Floats, given: Rows) -> None:
-        self.kind, self.size, raters = kind, 1 - kind.tie, given.columns[RATER]
-        answers = (given.y - kind.tie) / self.size
-        expected = (kind.implied(*expit(scores).T) - kind.tie) / self.size
-        # If the winner was always stored on one side, the sides shown are lost.
-        leans = not kind.antisymmetric or answers.min() < 0 < answers.max()
-        self.lines = regress(expected, answers, given.weights, raters, leans=leans)
-        gain, _, bias, precision, *_ = self.lines
-        self.gain = np.copysign(np.maximum(np.abs(gain), 0.01), gain)
-        usual = np.average(precision[raters], weights=given.weights)
-        self.weight = np.maximum((precision + 1e-12) / (usual + 1e-12), 1e-4)
-
-        y = (answers - bias[raters]) / self.gain[raters]
-        rows = Rows(given.index, y, given.weights * self.weight[raters])
-        found = correlation(expected, y, rows.weights, centred=not kind.antisymmetric)
-        # The pilot may have followed the raters who answer backwards.
-        step, sign = -(-len(rows) // 3000), -1 if found < 0 else 1
-        self.r2, self._rows, self._scores = (
-            found**2,
-            rows[::step],
-            sign * scores[::step],
-        )
-
-    def report(self, weight: Floats) -> RaterFit:
-        gain, gain_std, bias, _, lean, _ = self.lines
-        # What all raters add to similarities cannot be told from a change in the prior.
-        shared = lean * gain if self.kind.antisymmetric else 0.0
-        return RaterFit(gain, gain_std, self.size * bias + shared, weight)
-
-    def common_gain(self) -> float:
-        """Say how much of the scale the typical rater uses.
-
-        Decisive answers are taken for certain ones. On a hard task they are not, and
-        the held-out scores then match them worse: if so, the boldest raters count as
-        calibrated. A freely fitted gain would mistake weak features for timid raters.
-        """
-        rows, by_boldest = self._rows, 1 / self.lines.boldest
-        # The size of a decisive answer, however rare, is the median by squares. The
-        # weight is squared too, as that of a guesser only just cancels a huge answer.
-        order = np.argsort(np.abs(rows.y))
-        squares = np.cumsum((rows.weights * rows.y)[order] ** 2)
-        reach = rows.y[order[np.searchsorted(squares, squares[-1] / 2)]]
-        if (by_reach := float(np.clip(abs(reach), 0.2, 1))) > 0.9 * by_boldest:
-            return max(by_reach, by_boldest)
-        is_hard = self._error(by_reach) > 1.01 * self._error(by_boldest)
-        return by_boldest if is_hard else by_reach
-
-    def _error(self, gain: float) -> float:
-        loss, scores = MatchingLoss(self.kind.signal), self._scores
-        rows = replace(self._rows, y=self.kind.tie + self.size * self._rows.y / gain)
-        link = fit_link(loss, mean_posterior(scores, rows.weights), scores, rows)
-        return gain**2 * loss.on(rows)(link(scores))
+def _questions(kind: AnswerKind, rows: Rows) -> list[Question]:
+    """A rater may understand one question and not the other."""
+    kinds = (Similarity(), Difference()) if kind.columns else (kind,)
+    columns = zip(kinds, rows.y.reshape(len(rows), -1).T, strict=True)
+    return [Question(k, replace(rows, y=y)) for k, y in columns]

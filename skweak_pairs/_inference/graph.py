@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 
 from .._utils import Floats, Positions, pair_keys
 
-_MOST_STEPS = 200
-_N_DRAWS = 100
+_MOST_STEPS = 1000
+_N_DRAWS, _FEW_ITEMS = 100, 1000
 
 
 class Graph:
@@ -46,8 +47,7 @@ class Graph:
     ) -> Floats:
         """Solve (Laplacian + ridge) x = force, by conjugate gradients."""
         shape, diagonal = (self.n_items,) * 2, self._by_item(precisions) + ridge
-        # The edges are sorted, so they are one triangle of the matrix as they stand.
-        upper = sparse.csr_array((precisions, self.ends[1], self._starts), shape)
+        upper = self._upper(precisions)
         lower = upper.T
         matrix, jacobi = (
             LinearOperator(shape, product, dtype=float)
@@ -58,21 +58,29 @@ class Graph:
         )
         return cg(matrix, force, start, rtol=1e-4, maxiter=_MOST_STEPS, M=jacobi)[0]
 
-    def sampled_variances(self, precisions: Floats, prior: float) -> Floats:
-        """Give each item's variance about the mean of all, from seeded draws.
+    def groups(self) -> Positions:
+        """Give each item a number, shared by all those that pairs link it to."""
+        links = self._upper(np.ones(self.ends.shape[1]))
+        return connected_components(links, directed=False)[1]
 
-        Only the part that comes from its neighbours is drawn. The rest is exact.
-        """
-        rng, diagonal = np.random.default_rng(0), self._by_item(precisions) + 1 / prior
-        squares, signs = np.zeros(self.n_items), np.array([[-1.0], [1.0]])
+    def variances_in_groups(self, precisions: Floats, prior: float) -> Floats:
+        """Give each item's variance about its group's mean, short cycles included."""
+        groups, diagonal = self.groups(), self._by_item(precisions) + 1 / prior
+        sizes = np.bincount(groups)[groups]
+        if self.n_items <= _FEW_ITEMS:
+            upper = self._upper(precisions).toarray()
+            exact = np.linalg.inv(np.diag(diagonal) - upper - upper.T)
+            return np.diag(exact) - prior / sizes
+        # Only the part that comes from an item's neighbours is drawn.
+        rng, signs = np.random.default_rng(0), np.array([[-1.0], [1.0]])
+        found = (1 - (2 - 1 / prior / diagonal) / sizes) / diagonal
         for _ in range(_N_DRAWS):
             force = self._by_item(signs * rng.normal(0, np.sqrt(precisions)))
             force += rng.normal(0, prior**-0.5, self.n_items)
+            force -= np.bincount(groups, force)[groups] / sizes
             draw = self.solve(precisions, 1 / prior, force)
-            squares += (
-                draw - draw.mean() - (force - draw.mean() / prior) / diagonal
-            ) ** 2
-        return 1 / diagonal + squares / _N_DRAWS
+            found += (draw - force / diagonal) ** 2 / _N_DRAWS
+        return found
 
     def variances(self, precisions: Floats, prior: float) -> tuple[Floats, Floats]:
         """Give the variance of each item and of each row's difference.
@@ -85,6 +93,12 @@ class Graph:
         totals = 1 / prior + self._by_item(self._messages)
         elsewhere = (1 / (totals[self.ends] - self._messages)).sum(axis=0)
         return 1 / totals, (1 / (precisions + 1 / elsewhere))[self.edge_of_row]
+
+    def _upper(self, values: Floats) -> Any:
+        """The edges are sorted, so they are one triangle of a matrix as they stand."""
+        return sparse.csr_array(
+            (values, self.ends[1], self._starts), [self.n_items] * 2
+        )
 
     def _by_item(self, values: Floats) -> Floats:
         """Add up a value of each edge, or of each of its two ends."""

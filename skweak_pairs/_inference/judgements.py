@@ -7,30 +7,32 @@ import numpy as np
 
 from .._answers import Winner
 from .._pairs import Pairs, Rows
-from .._utils import Floats
-from .raters import RATER, known_raters, with_raters
+from .._utils import pair_keys
+from .raters import known_raters, rater_codes, with_raters
 
-# Columns: +1 if a pair was shown as it is stored and -1 if the other way round; and
-# its rater's gain and bias, where a fit has already found those, else NaN.
+# Columns: +1 if a pair was shown as it is stored, -1 if the other way round and 0 if
+# that is lost; and its rater's gain and bias, where a fit has found those, else NaN.
 SIDE, GAIN, BIAS = "side", "gain", "bias"
 
 # If one side wins more often than this, the pairs were stored by winner.
 _ONE_SIDED = 0.9
 
 
-def read_judgements(rows: Rows, pairs: Pairs, known: dict[str, Any] | None) -> Rows:
-    """Give distinct judgements, with the gain and bias of each rater in `known`."""
-    rows, names = with_raters(rows, pairs)
-    rows = distinct_judgements(rows)
+def read_judgements(
+    rows: Rows, pairs: Pairs, known: dict[str, Any] | None, lean: float
+) -> Rows:
+    """Give distinct judgements, with what is `known` of each rater beyond `lean`."""
+    rows, names = with_raters(rows, pairs, 0)
     if names is None or known is None:
-        return rows
-    found = known_raters(known, names)[rows.columns[RATER]]
-    columns = {key: np.append(known[key], np.nan)[found] for key in (GAIN, BIAS)}
-    return replace(rows, columns=rows.columns | columns)
+        return distinct_judgements(rows)
+    places = known_raters(known, pairs)
+    gain, bias = (np.append(known[key], np.nan)[places] for key in (GAIN, BIAS))
+    columns = rows.columns | {GAIN: gain, BIAS: bias - lean}
+    return distinct_judgements(replace(rows, columns=columns))
 
 
 def distinct_judgements(rows: Rows) -> Rows:
-    """Merge equal judgements, in a sorted order, and make the weights count answers.
+    """Merge equal judgements, in a sorted order, with weights that count them.
 
     The item of lower position comes first. A pair of an item with itself says nothing.
     """
@@ -39,28 +41,28 @@ def distinct_judgements(rows: Rows) -> Rows:
         raise ValueError(
             "No answer names a winner: each is a tie, or compares an item with itself."
         )
-    is_swapped = rows.index[:, 0] > rows.index[:, 1]
-    second_share = rows.weights @ (rows.y > 0) / (rows.weights @ (rows.y != 0))
-    sides = np.where(is_swapped, -1, 1) * (1 - _ONE_SIDED < second_share < _ONE_SIDED)
+    is_swapped, counts = rows.index[:, 0] > rows.index[:, 1], rows.counts
+    second_share = counts @ (rows.y > 0) / (counts @ (rows.y != 0))
     rows = Winner().swap(rows, is_swapped)
 
-    raters = [rows.columns[RATER]] if RATER in rows.columns else []
-    pair = rows.index[:, 0] * (rows.index.max() + 1) + rows.index[:, 1]
-    keys = [*raters, rows.y, pair]
+    keys = [rater_codes(rows), rows.y, pair_keys(rows.index, rows.index.max() + 1)]
     order = np.lexsort(keys)
     is_new = np.any([key[order[1:]] != key[order[:-1]] for key in keys], axis=0)
     starts = np.flatnonzero(np.append(True, is_new))
-    weights = np.add.reduceat(rows.weights[order], starts)
-    merged = rows[order[starts]]
-    if raters:
-        sided = np.add.reduceat((rows.weights * sides)[order], starts)
-        merged.columns[SIDE] = sided / weights
-    return replace(merged, weights=_as_counts(weights))
+    by_side = np.column_stack([counts * ~is_swapped, counts * is_swapped])
+    by_side, sides = np.add.reduceat(by_side[order], starts), np.array([1.0, -1.0])
+    # A table that is its own mirror image lists every answer twice.
+    is_mirrored = np.allclose(*by_side.T)
+    if is_mirrored or not 1 - _ONE_SIDED < second_share < _ONE_SIDED:
+        by_side, sides = by_side.sum(axis=1)[:, None] / (1 + is_mirrored), 0 * sides
+    kept, side = np.nonzero(by_side)
+    merged = rows[order[starts[kept]]]
+    merged.columns[SIDE] = sides[side]
+    return replace(merged, weights=by_side[kept, side])
 
 
-def _as_counts(weights: Floats) -> Floats:
-    """Take out the weights' unit: a table that lists all twice says no more."""
-    for unit in (weights.min(), 1):
-        if np.allclose(weights / unit, np.round(weights / unit), rtol=1e-9, atol=0):
-            return weights / unit
-    return weights / weights.mean()
+def as_shown(rows: Rows) -> Rows:
+    """Give judgements with their items in the seats that the raters saw."""
+    return Winner().swap(
+        replace(rows, y=rows.y * abs(side := rows.columns[SIDE])), side < 0
+    )

@@ -18,7 +18,7 @@ def damping(variance: Floats) -> Floats:
 
 
 class LogisticRaters:
-    """The gains of a crowd, and biases that are shrunk towards a common one."""
+    """The gains of a crowd, and how far each leans beyond the lean of all."""
 
     def __init__(self, rows: Rows, n_raters: int) -> None:
         self._codes, self._sides = rows.columns[RATER], rows.columns[SIDE]
@@ -26,14 +26,17 @@ class LogisticRaters:
             (1 + rows.y) / 2,
             Crowd(n_raters, _COUNTS, _GAIN_SPREAD),
         )
+        self._own = 1 / np.maximum(rows.weights, 1)  # a row may stand for many answers
         self._bias, self._bias_prior = np.zeros(n_raters), _BIAS_SPREAD**2
 
-    def summary(self) -> RaterFit:
+    def summary(self, lean: float) -> RaterFit:
         """Give what is reported. An answer informs as the square of its gain."""
         gain, variance = self.crowd.gains()
-        return RaterFit(gain, np.sqrt(variance), self._bias, gain**2)
+        return RaterFit(gain, np.sqrt(variance), self._bias + lean, gain**2)
 
-    def update(self, weights: Floats, gap: Floats, variance: Floats) -> Floats:
+    def update(
+        self, lean: float, weights: Floats, gap: Floats, variance: Floats
+    ) -> Floats:
         """Take a step, from the mean and variance of each gap without its own answer.
 
         Gives each row a gain and a bias from its rater's other answers. With its own
@@ -42,7 +45,7 @@ class LogisticRaters:
         crowd, pieces = self.crowd, list(slices(len(gap), _PIECE))
         terms = np.empty((5, 3, len(gap)), np.float32)
         for p in pieces:
-            terms[..., p] = self._likelihood(p, weights[p], gap[p], variance[p])
+            terms[..., p] = self._likelihood(p, lean, weights[p], gap[p], variance[p])
         n_raters, sums = len(self._bias), np.empty((5, 3, len(self._bias)))
         for total, values in zip(
             sums.reshape(15, -1), terms.reshape(15, -1), strict=True
@@ -54,7 +57,10 @@ class LogisticRaters:
 
         found = np.empty((2, len(gap)))
         for p in pieces:
-            codes, (value, by_gain, by_bias) = self._codes[p], terms[:3, :, p]
+            codes, (value, by_gain, by_bias) = (
+                self._codes[p],
+                terms[:3, :, p] * self._own[p],
+            )
             modes, variances, chances, evidence = (
                 each.take(codes, axis=1)
                 for each in (crowd.modes, crowd.variances, crowd.chances, odds)
@@ -64,10 +70,13 @@ class LogisticRaters:
             found[:, p] = gains.sum(axis=0), self._bias[codes] - own_part
         return found
 
-    def _likelihood(self, p: slice, *rows: Floats) -> list[Floats]:
+    def _likelihood(self, p: slice, lean: float, *rows: Floats) -> list[Floats]:
         """Give for each kind the value, then slopes and curvatures by gain and bias."""
         codes, sides = self._codes[p], self._sides[p]
-        gain, offset = self.crowd.modes.take(codes, axis=1), self._bias[codes] * sides
+        gain, offset = (
+            self.crowd.modes.take(codes, axis=1),
+            (self._bias[codes] + lean) * sides,
+        )
         gain, offset, sides, wins, weights, gap, variance = (
             values.astype(np.float32)
             for values in (gain, offset, sides, self._wins[p], *rows)
@@ -87,9 +96,8 @@ class LogisticRaters:
         slope, curvature = ((self.crowd.chances * each).sum(axis=0) for each in by_kind)
         variances = 1 / (curvature + 1 / self._bias_prior)
         n_known, pull = curvature @ variances, slope + curvature * self._bias
-        common = pull @ variances / (n_known + self._bias_prior / _BIAS_SPREAD**2)
-        step = (pull + common / self._bias_prior) * variances - self._bias
+        common = pull @ variances / (n_known + 1e-12)
+        step = (pull - common * curvature) * variances - self._bias
         self._bias = self._bias + step.clip(-1, 1)
-        squares = np.sum((self._bias - common) ** 2)
-        self._bias_prior = mackay(squares, n_known, _BIAS_SPREAD)
+        self._bias_prior = mackay(self._bias @ self._bias, n_known, _BIAS_SPREAD)
         return variances

@@ -10,7 +10,7 @@ from scipy.special import ndtri, softmax
 
 from .._pairs import Pairs, Rows
 from .._tables import number_raters, quote
-from .._utils import Finding, Floats, Positions
+from .._utils import Finding, Floats, Mask, Positions
 from ..exceptions import RaterWarning
 
 # The column of `Rows` that holds each rater's position among the sorted names.
@@ -24,6 +24,7 @@ _WIDEST_SPREAD = 0.4
 _LONGEST_STEP = 0.5
 # The chance that a crowd in which nobody answers backwards draws the warning.
 _FALSE_ALARM = 0.025
+_BY_LUCK = 0.01
 
 
 class RaterFit(NamedTuple):
@@ -83,7 +84,9 @@ class Crowd:
         excess = (self.chances * (self.modes - _CENTRES) * _CENTRES).sum()
         forwards, _, backwards = self.chances.sum(axis=1)
         sign = -1 if backwards > forwards + 0.5 else 1
-        divisor = sign * float(np.clip(1 + excess / (forwards + backwards), 0.5, 2))
+        divisor = sign * float(
+            np.clip(1 + excess / (forwards + backwards + 1e-9), 0.5, 2)
+        )
         self.modes = self.modes[::sign] / divisor
         self.variances = self.variances[::sign] / divisor**2
         self.chances = self.chances[::sign]
@@ -99,15 +102,34 @@ def mackay(squares: float, n_known: float, prior_spread: float) -> float:
     return (squares + 2 * prior_spread**2) / (n_known + 2)
 
 
-def with_raters(rows: Rows, pairs: Pairs) -> tuple[Rows, NDArray[Any] | None]:
-    """Put the codes of the pairs' raters beside their rows, and give the names."""
+def with_raters(rows: Rows, pairs: Pairs, tie: Any) -> tuple[Rows, NDArray[Any] | None]:
+    """Put the codes of the pairs' raters beside their rows, and give the names.
+
+    Whoever only ever gives the answer `tie` is given no weight.
+    """
     if pairs.raters is None:
         return rows, None
     names, codes = number_raters(pairs.raters)
+    weights = rows.weights * ~_only_tie(rows, codes, tie)[codes]
     # Whoever has only answers of no weight takes no part.
-    counted = np.bincount(codes, rows.weights > 0) > 0
-    codes = np.maximum(np.cumsum(counted) - 1, 0)[codes]
-    return replace(rows, columns=rows.columns | {RATER: codes}), names[counted]
+    counted = np.bincount(codes, weights > 0) > 0
+    columns = rows.columns | {RATER: np.maximum(np.cumsum(counted) - 1, 0)[codes]}
+    return replace(rows, weights=weights, columns=columns), names[counted]
+
+
+def _only_tie(rows: Rows, codes: Positions, tie: Any) -> Mask:
+    """Mark raters with nothing but ties, and too many for luck at the others' rate."""
+    is_tie, counts = (rows.y == tie).reshape(len(rows), -1).all(axis=1), rows.counts
+    n_answers, n_ties = np.bincount(codes, counts), np.bincount(codes, counts * is_tie)
+    decides = n_ties < n_answers
+    # Each of the others was picked for one decided answer, which must not count.
+    rate = (n_ties @ decides + 1) / ((n_answers - 1).clip(0) @ decides + 2)
+    return decides.any() & ~decides & (min(rate, 1) ** n_answers < _BY_LUCK)
+
+
+def rater_codes(rows: Rows) -> Positions:
+    """Give each row's rater. Unnamed raters are one, in the place for strangers."""
+    return rows.columns.get(RATER, np.full(len(rows), -1))
 
 
 def evened_out(rows: Rows) -> Rows:
@@ -119,25 +141,34 @@ def evened_out(rows: Rows) -> Rows:
     return Rows(rows.index, rows.y, rows.weights * shares[raters])
 
 
-def known_raters(table: dict[str, Any], raters: NDArray[Any]) -> Positions:
-    """Give each rater's position in a fit's `raters_`, and -1 for one who is new."""
+def known_raters(table: dict[str, Any] | None, pairs: Pairs) -> Positions:
+    """Give each pair's rater's position in a fit's `raters_`, and -1 for a stranger."""
+    if table is None or pairs.raters is None:
+        return np.full(len(pairs), -1)
     known = {name: place for place, name in enumerate(table["rater"].tolist())}
-    names, codes = number_raters(raters)
+    names, codes = number_raters(pairs.raters)
     return np.array([known.get(name, -1) for name in names.tolist()])[codes]
 
 
-def rater_table(names: NDArray[Any], given: Rows, fit: RaterFit) -> dict[str, Any]:
-    """Give `raters_`. The fit may end with an entry for a rater not yet seen."""
-    gain, std, bias, weight = (column[: len(names)] for column in fit)
+def rater_table(
+    pairs: Pairs, weights: Floats, counted: NDArray[Any], fit: RaterFit
+) -> tuple[dict[str, Any], Positions]:
+    """Give `raters_`, and each one's place among the `counted`, or -1 for none."""
+    names, codes = number_raters(pairs.raters)
+    n_answers = np.bincount(codes, weights > 0).astype(np.intp)
+    names, n_answers = names[n_answers > 0], n_answers[n_answers > 0]
+    known = {name: place for place, name in enumerate(counted.tolist())}
+    places = np.array([known.get(name, -1) for name in names.tolist()])
+    gain, std, bias, weight = (np.where(places < 0, 0, each[places]) for each in fit)
     return {
         "rater": names,
-        "n_answers": np.bincount(given.columns[RATER][given.weights > 0]),
+        "n_answers": n_answers,
         "gain": gain,
         "gain_low": gain - ndtri(0.975) * std,
         "gain_high": gain + ndtri(0.975) * std,
         "bias": bias,
         "weight": weight,
-    }
+    }, places
 
 
 def check_raters(table: dict[str, Any]) -> Iterator[Finding]:

@@ -29,6 +29,9 @@ class Lines(NamedTuple):
     boldest: float
 
 
+ONE_RATER = Lines(np.ones(2), np.zeros(2), np.zeros(2), np.ones(2), 0.0, 1.0)
+
+
 def regress(
     expected: Floats, given: Floats, weights: Floats, raters: Positions, *, leans: bool
 ) -> Lines:

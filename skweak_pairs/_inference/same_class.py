@@ -15,8 +15,8 @@ from .answer_model import AnswerModel
 from .first_guess import guess_classes, refill_classes
 from .fitting import Fit, linear_view
 from .link import Link, fit_temperature, loss_left
-from .raters import RATER, RaterFit, evened_out
-from .regression import correlation, regress
+from .raters import RATER, RaterFit, evened_out, rater_codes
+from .regression import ONE_RATER, correlation, regress
 
 # The share of answers that even a flawless rater is taken to give at random. It bounds
 # what one answer can cost.
@@ -33,7 +33,7 @@ class Rates(NamedTuple):
     rightly: Floats
     # The share of the answers' variation that they explain.
     r2: float
-    raters: RaterFit | None
+    raters: RaterFit
 
 
 class SameClassAnswers(AnswerModel):
@@ -76,7 +76,7 @@ class SameClassAnswers(AnswerModel):
         return self._problem(self.given.rows, self.rates, self._guess)
 
     def _problem(self, rows: Rows, rates: Rates, guess: Positions) -> Problem:
-        codes = rows.columns.get(RATER, np.full(len(rows), -1))
+        codes = rater_codes(rows)
         wrongly, rightly = rates.wrongly[codes], rates.rightly[codes]
         share = np.average(rows.y, weights=rows.weights)
         spread = np.average((rightly - wrongly) ** 2, weights=rows.weights)
@@ -103,11 +103,10 @@ def _fit_rates(shared: Floats, rows: Rows) -> Rates:
     """
     centre, share = (np.average(v, weights=rows.weights) for v in (shared, rows.y))
     x, y = shared - centre, rows.y - share
-    codes, gain, bias, lines = np.full(len(rows), -1), np.ones(1), np.zeros(1), None
+    codes, lines = rater_codes(rows), ONE_RATER
     if RATER in rows.columns:
-        codes = rows.columns[RATER]
         lines = regress(x, y, rows.weights, codes, leans=True)
-        gain, bias = lines.gain, lines.bias + lines.gain * lines.lean
+    gain, bias = lines.gain, lines.bias + lines.gain * lines.lean
     x, y = gain[codes] * x, y - bias[codes]
     slope = rows.weights @ (x * y) / (rows.weights @ x**2 + _TINY)
     r2 = correlation(x, y, rows.weights, centred=False) ** 2
@@ -118,5 +117,4 @@ def _fit_rates(shared: Floats, rows: Rows) -> Rates:
     usual = wrongly + centre * (rightly - wrongly)
     weight = (rightly - wrongly) ** 2 / (usual * (1 - usual))
     weight /= np.average(weight[codes], weights=rows.weights) + _TINY
-    report = lines and RaterFit(gain, lines.gain_std, bias, weight)
-    return Rates(wrongly, rightly, r2, report)
+    return Rates(wrongly, rightly, r2, RaterFit(gain, lines.gain_std, bias, weight))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._answers import score_moments
-from .._pairs import Rows, assign_folds, sort_keys
+from .._pairs import Rows, are_names, assign_folds, sort_keys
 from .._utils import Finding, Floats, Positions
 from ..backbones._problem import Problem, Term
 from ..exceptions import WeakFitWarning
@@ -16,13 +16,11 @@ from ..objectives import Objective, WinnerLoss, WorthLoss
 from .answer_model import AnswerModel
 from .consensus import LOGITS_PER_DEVIATION, Consensus
 from .fitting import Fit
-from .judgements import distinct_judgements
+from .judgements import as_shown, distinct_judgements
 from .link import Link, link_at_prior, loss_left
 from .logistic_raters import damping
+from .seats import apparent_lean, proven_lean
 
-# Once an answer's item is in this many answers on average, its residual would bend a
-# fit to the pairs. Below that, such a fit is the more precise.
-_OFTEN = 3.5
 # The spread of the worths that a backbone is asked for: that of usual log-odds.
 _SPREAD = 2.0
 
@@ -46,10 +44,14 @@ class WinnerAnswers(AnswerModel):
         places = np.zeros(items.shape[0], dtype=np.intp)
         places[self._positions] = np.arange(len(order))
         rows = distinct_judgements(replace(rows, index=places[rows.index]))
-        self.consensus = Consensus(rows, len(order))
-        self._by_item = self.consensus.n_answers[rows.index].mean() >= _OFTEN
+        # Gaps in worth hide part of a lean from the share of the wins.
+        self._start(rows, 3 * np.arctanh(apparent_lean(as_shown(rows))))
+
+    def _start(self, rows: Rows, lean: float) -> None:
+        self.consensus = Consensus(rows, len(self._positions), lean)
+        self._by_item = self.consensus.items_recur
         if self._by_item:
-            self.consensus.fit(np.zeros(len(order)), rough=True)
+            self.consensus.fit(np.zeros(len(self._positions)), rough=True)
 
     def pilot_problem(self) -> Problem:
         return self.problem(0.5)
@@ -67,10 +69,19 @@ class WinnerAnswers(AnswerModel):
         return _standardised(scores, own)
 
     def fit_raters(self, scores: Floats) -> None:
-        by_item = np.zeros(self.given.items.shape[0])
-        by_item[self._scored] = _standardised(scores, scores)
-        raters = self.consensus.fit(by_item[self._positions]).raters
-        self.raters = raters.summary() if raters else None
+        self.held_out = np.zeros(self.given.items.shape[0])
+        if not are_names(self.given.items):
+            self.held_out[self._scored] = _standardised(scores, scores)
+        found, scores = self.consensus, self.held_out[self._positions]
+        self.is_settled = found.cycles_show_lean or not found.lean
+        if not self.is_settled:
+            shown = as_shown(found.rows)
+            gaps = np.diff(scores[shown.index])[:, 0]
+            self.is_settled = bool(proven_lean(gaps, shown.y, shown.weights))
+        if not self.is_settled:
+            return self._start(found.rows, 0.0)
+        raters = found.fit(scores).raters
+        self.raters = raters.summary(found.lean) if raters else None
 
     def problem(self, prior: float) -> Problem:
         rows = self._worths() if self._by_item else self._answers()
@@ -89,7 +100,8 @@ class WinnerAnswers(AnswerModel):
     def _answers(self) -> Rows:
         """Ask for the answers themselves, with the residuals as part of their noise."""
         found, rows = self.consensus, self.consensus.rows
-        damp = damping(2 * found.variance * found.gain**2) if self.raters else 1
+        damp = damping(2 * found.variance * found.gain**2)
+        damp = damp if self.raters or found.lean else 1
         y = np.column_stack([(1 + rows.y) / 2, damp * found.gain, damp * found.offsets])
         return Rows(self._positions[rows.index], y, rows.weights)
 

@@ -1,8 +1,15 @@
 """Pairs and their items: holding, comparing and splitting them."""
 
 from .columns import column_ends, name_columns, occupied, sort_keys, unlinked_columns
-from .copies import FEW_ITEMS, identify, merge_copies, originals_of, recurring_items
-from .fingerprint import fingerprint
+from .copies import (
+    FEW_ITEMS,
+    are_names,
+    identify,
+    merge_copies,
+    originals_of,
+    recurring_items,
+)
+from .fingerprint import fingerprint, item_codes
 from .folds import assign_folds, split_off
 from .inputs import as_pairs, distinct_index, holds_pairs, text_pairs_advice
 from .pairs import Pairs
@@ -10,6 +17,7 @@ from .pool import (
     for_taught_items,
     is_taught,
     needed_items,
+    pool_beside_baselines,
     pool_of,
     random_rows,
     sample_items,

@@ -100,6 +100,13 @@ def recurring_items(items: Any, index: Positions) -> Positions:
     return index if _meet_equals(merged) and _are_coarse(table, merged) else merged
 
 
+def are_names(items: Any) -> bool:
+    """Whether the features only say which item it is, as rows of an identity do."""
+    some = as_matrix(items[:_SAMPLED_ROWS])
+    are_flags = (some != 0).sum() == (some == 1).sum() == some.shape[0]
+    return bool(are_flags and np.all(some.sum(axis=1) == 1))
+
+
 def _meet_equals(merged: Positions) -> bool:
     """Say if equal rows meet as by chance. Few compare an item with itself."""
     by_chance = np.sum((np.bincount(merged.ravel()) / merged.size) ** 2)
@@ -125,8 +132,8 @@ def _are_coarse(table: Any, merged: Positions) -> bool:
     if agreement.prod() * _CROWDED * len(distinct) < 1:
         return False
     # A column of names, or a flag for each name, tells the items apart.
-    are_names = is_new.all(axis=0).any() or np.sum(agreement < 1) >= len(some)
-    return sum([not are_names, _meet_equals(merged), len(distinct) < FEW_ITEMS]) >= 2
+    has_names = is_new.all(axis=0).any() or np.sum(agreement < 1) >= len(some)
+    return sum([not has_names, _meet_equals(merged), len(distinct) < FEW_ITEMS]) >= 2
 
 
 def _comparable(items: Any) -> Any:

@@ -89,6 +89,8 @@ class Pairs:
     _pool: Positions | None = None
     # A number for each item, shared by those that were copies before `Pairwise`.
     _originals: Positions | None = None
+    # A hash of each item as it was before `Pairwise`.
+    _codes: NDArray[Any] | None = None
     # The pandas index of the comparisons that `from_frame` read.
     _row_labels: NDArray[Any] | None = None
 

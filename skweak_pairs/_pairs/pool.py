@@ -8,10 +8,13 @@ from sklearn.utils import check_consistent_length
 
 from .._tables import is_labelled
 from .._utils import Mask, Positions, count_items, kept_items
+from .copies import recurring_items
 from .pairs import Pairs
 
 # Enough to measure a prior to within about 0.007.
 _POOL = 5000
+# Two seats hold the same item this much more often than if all were used alike.
+_UNEVEN = 4
 
 
 def sample_items(n_items: int, size: int, rng: np.random.Generator) -> Positions:
@@ -26,6 +29,22 @@ def pool_of(pairs: Pairs) -> Positions | None:
     if pairs._pool is not None:
         return pairs._pool
     return sample_items(count_items(pairs.items), _POOL, np.random.default_rng(0))
+
+
+def pool_beside_baselines(items: Any, index: Positions, merged: Positions) -> Any:
+    """Give a sample of the items in use if a few of them fill most seats, else None.
+
+    `merged` has all equal rows as one item, which `index` may know better.
+    """
+
+    def is_uneven(index: Positions) -> bool:
+        shares = np.bincount(index.ravel()) / index.size
+        return bool(shares @ shares * np.count_nonzero(shares) > _UNEVEN)
+
+    if not (is_uneven(merged) and is_uneven(index := recurring_items(items, index))):
+        return None
+    used = np.unique(index)
+    return used[sample_items(len(used), _POOL, np.random.default_rng(0))]
 
 
 def random_rows(pairs: Pairs) -> Mask | slice:
@@ -58,8 +77,9 @@ def needed_items(pairs: Pairs) -> Pairs:
     items, places = kept_items(pairs.items, needed)
     kept = with_items(pairs, items)
     kept.index, kept._pool = places[pairs.index], None if pool is None else places[pool]
-    kept.labels = None if pairs.labels is None else pairs.labels[needed]
-    kept._originals = None if pairs._originals is None else pairs._originals[needed]
+    for name in ("labels", "_originals", "_codes"):
+        if (values := getattr(pairs, name)) is not None:
+            setattr(kept, name, values[needed])
     return kept
 
 

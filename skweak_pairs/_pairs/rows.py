@@ -31,6 +31,11 @@ class Rows:
         columns = {name: values[rows] for name, values in self.columns.items()}
         return Rows(self.index[rows], self.y[rows], self.weights[rows], columns)
 
+    @property
+    def counts(self) -> Any:
+        """The answers that each row stands for. Weights below 1 are only relative."""
+        return self.weights / min(self.weights.mean(where=self.weights > 0), 1)
+
     def sample(self, size: int) -> "Rows":
         """Keep at most `size` rows, the same ones every time."""
         if len(self) <= size:

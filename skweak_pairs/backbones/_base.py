@@ -12,7 +12,7 @@ from sklearn.utils import assert_all_finite, check_array
 from .._pairs import name_columns
 from .._tables.frames import numeric_frame
 from .._utils import Floats, Positions, as_array, as_matrix, is_frame, item_rank, slices
-from ._problem import Problem
+from ._problem import Problem, Tuning
 from ._scaling import standardised
 
 _SCORED_AT_ONCE = 2048
@@ -65,6 +65,11 @@ class Backbone(BaseEstimator, ABC):
     def _chosen_l2(self) -> float | None:
         """The penalty, if the fit chose one, which `Problem.tuning` can pass on."""
         return None
+
+    @property
+    def _tuning(self) -> Tuning | None:
+        """What spares a fit on part of the same problem its own search."""
+        return Tuning(self._chosen_l2) if self._chosen_l2 else None
 
     @property
     def _standardises(self) -> bool:

@@ -84,9 +84,9 @@ def _scatter(totals: Floats, rows: Rows, values: Floats) -> None:
 
 
 class Tuning(NamedTuple):
-    """A penalty that earlier fits chose, and their held-out loss if it still holds."""
+    """What earlier fits chose, and their held-out loss if it still holds."""
 
-    l2: float
+    capacity: float  # a penalty, or a number of trees
     loss: float | None = None
 
 
@@ -112,7 +112,7 @@ class Problem:
     is_trial: bool = False
     # A number for each item, shared by those that were copies before their encoding.
     originals: Positions | None = None
-    # Spares a backbone that would choose a penalty the search.
+    # Spares a backbone that would choose its capacity the search.
     tuning: Tuning | None = None
 
     def __len__(self) -> int:
@@ -219,6 +219,12 @@ class Problem:
         rows = [replace(t.rows, index=places[t.rows.index]) for t in self.terms]
         originals = None if self.originals is None else self.originals[kept]
         return replace(self._on(rows), items=self.items[kept], originals=originals)
+
+    def without(self, items: Positions) -> Self | None:
+        """Drop every row that holds one of these items; None if no main row is left."""
+        is_gone = np.bincount(items, minlength=self.items.shape[0]) > 0
+        rows = [t.rows[~is_gone[t.rows.index].any(axis=1)] for t in self.terms]
+        return self._on(rows) if len(rows[0]) else None
 
     def _split(self, train: Positions, test: Positions) -> tuple[Self, Self]:
         # No other term may teach the model about a held-out item.

@@ -86,6 +86,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         self._gap_codes: list[GapCode] = []
         # Why the model can rank items but not give them classes, if so.
         self._why_no_classes: str | None = None
+        self._seen: dict[str, Any] | None = None
 
     @property
     def _link(self) -> Link:

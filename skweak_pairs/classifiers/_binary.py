@@ -19,6 +19,7 @@ from .._inference import (
     known_raters,
     stated_majority,
     votes_against,
+    with_raters,
 )
 from .._inference.findings import check_both_classes
 from .._pairs import Pairs, Rows, as_pairs, random_rows
@@ -73,8 +74,12 @@ class BinaryClassifier(PairClassifier):
         kind, given, positive_class, *_ = model.method
         self._set_prior(fitted.prior)
         self._label_stretch = fitted.label_stretch
-        is_corrected = model.raters and kind.is_confidence
-        self._rater_correction = model.correction._asdict() if is_corrected else None
+        self._rater_correction = None
+        if model.raters and kind.is_confidence:
+            self._rater_correction = {
+                name: values[fitted.rater_rows]
+                for name, values in model.correction._asdict().items()
+            }
         announce(check_both_classes(self._link(fitted.fit.scores), self.prior_))
         is_named = kind.names_classes or labels
         if not is_named and stated_majority(given, positive_class) is None:
@@ -135,12 +140,12 @@ class BinaryClassifier(PairClassifier):
 
         Fitting the raters to the answers being judged would flatter any model.
         """
-        rows = self._answer_kind.read(pairs, y, weights)
-        if self._rater_correction is None or pairs.raters is None:
+        kind = self._answer_kind
+        rows, _ = with_raters(kind.read(pairs, y, weights), pairs, kind.tie)
+        if self._rater_correction is None:
             return rows
-        raters = known_raters(self.raters_, pairs.raters)
-        correction = RaterCorrection(**self._rater_correction)
-        return correction.correct(self._answer_kind, rows, raters)
+        raters = known_raters(getattr(self, "raters_", None), pairs)
+        return RaterCorrection(**self._rater_correction).correct(kind, rows, raters)
 
     def _expected_answers(self, pairs: Pairs) -> Floats:
         if not self._answer_kind.is_confidence:
@@ -149,9 +154,9 @@ class BinaryClassifier(PairClassifier):
                 "confidences to compare. Use its score, or estimate_accuracy."
             )
         implied = self._answer_kind.implied(*expit(self._pair_scores(pairs)).T)
-        if self._rater_correction is None or pairs.raters is None:
+        if self._rater_correction is None:
             return implied
-        raters = known_raters(self.raters_, pairs.raters)
+        raters = known_raters(getattr(self, "raters_", None), pairs)
         return RaterCorrection(**self._rater_correction).expected(implied, raters)
 
     def _as_perceived(self, log_odds: Floats) -> Floats:

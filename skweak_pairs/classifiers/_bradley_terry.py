@@ -64,7 +64,11 @@ class BradleyTerryClassifier(BinaryClassifier):
     def _adopt(self, fitted: Any, labels: Rows | None) -> None:
         super()._adopt(fitted, labels)
         # The variance of the worth that a new item's features leave open.
-        self._residual_variance = fitted.model.consensus.variance
+        found = fitted.model.consensus
+        self._residual_variance, self._lean = found.variance, found.lean
+        # What the errors in that, and in the scale of the scores, add to it.
+        by_variance = found.variance * np.expm1(found.log_variance_std**2)
+        self._residual_excess = by_variance + found.scale_std**2
         if self.prior == "auto" and not (labels and np.ptp(labels.y)):
             self._why_no_classes = (
                 "Winners cannot say where the positive class begins, so fit with the "
@@ -73,12 +77,17 @@ class BradleyTerryClassifier(BinaryClassifier):
             )
 
     def _judgements(
-        self, pairs: Pairs, y: ArrayLike, index: Positions, scores: Floats
+        self,
+        pairs: Pairs,
+        y: ArrayLike,
+        index: Positions,
+        scores: Floats,
+        weights: Any = None,
     ) -> Rows:
         """Read answers about the items at `index`, which have these log-odds."""
-        rows = replace(self._answer_kind.read(pairs, y), index=index)
+        rows = replace(self._answer_kind.read(pairs, y, weights), index=index)
         announce(check_held_out(self._answer_kind, scores[index], rows, self.prior_))
-        return read_judgements(rows, pairs, getattr(self, "raters_", None))
+        return read_judgements(rows, pairs, getattr(self, "raters_", None), self._lean)
 
     def _as_perceived(self, log_odds: Floats) -> Floats:
         deviations = super()._as_perceived(log_odds) / LOGITS_PER_DEVIATION

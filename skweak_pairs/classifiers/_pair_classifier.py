@@ -4,12 +4,30 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .._answers import AnswerKind
-from .._inference import Fitted, Method, check_raters, rater_table, train, with_raters
+from .._inference import (
+    Fitted,
+    Method,
+    check_raters,
+    rater_table,
+    recall,
+    remember,
+    train,
+    with_raters,
+)
 from .._inference.findings import check_answers
-from .._pairs import Pairs, Rows, as_pairs, needed_items, pool_of, standard_form
+from .._pairs import (
+    Pairs,
+    Rows,
+    as_pairs,
+    needed_items,
+    pool_beside_baselines,
+    pool_of,
+    standard_form,
+)
 from .._utils import Floats, announce, used_items
 from ..backbones._problem import Term
 from ..objectives import MatchingLoss
@@ -69,8 +87,8 @@ class PairClassifier(BackboneClassifier, ABC):
         """
         draft, pairs = self._unfitted_copy(), as_pairs(X)
         kind = draft._answer_kind
-        pairs, given = draft._usable(pairs, kind.read(pairs, y, sample_weight))
-        given, raters = with_raters(given, pairs)
+        pairs, read = draft._usable(pairs, kind.read(pairs, y, sample_weight))
+        given, raters = with_raters(read, pairs, kind.tie)
         try:
             items = draft._accept_items(pairs.items)
         except ValueError:
@@ -83,20 +101,32 @@ class PairClassifier(BackboneClassifier, ABC):
         rows = kind.standard_form(items, replace(given, index=pairs.index))
         term = Term(rows, MatchingLoss(kind.signal))
         problem = draft._problem(items, term, kind.held_out_loss, labels)
-        problem = replace(problem, pool=pool_of(pairs), originals=pairs._originals)
+        if (pool := pool_of(pairs)) is None and kind.family == "graded":
+            pool = pool_beside_baselines(items, pairs.index, rows.index)
+        problem = replace(problem, pool=pool, originals=pairs._originals)
         announce(check_answers(kind, draft.backbone_, problem, draft._columns))
 
         with self._training():
             fitted = train(draft._method(), draft.backbone_, problem, labels)
         announce(fitted.findings())
+        draft._seen = remember(pairs, fitted)
         draft.backbone_, draft._link = fitted.fit.backbone, fitted.link
-        if raters is not None and fitted.model.raters:
-            draft.raters_ = rater_table(raters, given, fitted.model.raters)
+        places = np.zeros(0, dtype=np.intp)
+        if raters is not None and (found := fitted.model.raters):
+            draft.raters_, places = rater_table(pairs, read.weights, raters, found)
             announce(check_raters(draft.raters_))
-        draft._adopt(fitted, labels)
+        draft._adopt(fitted._replace(rater_rows=np.append(places, -1)), labels)
         return self._take_state(draft)
 
-    def _pair_scores(self, pairs: Pairs) -> Floats:
-        """Score each item in use once, giving shape (n_pairs, 2, *outputs)."""
+    def _held_out_scores(self, pairs: Pairs, *, unless_same: bool = False) -> Floats:
+        """Score the pairs' items as if all were new: shape (n_pairs, 2, *outputs)."""
         items, index = used_items(pairs.items, pairs.index)
-        return self.decision_function(items)[index]
+        scores = self.decision_function(items)[index]
+        if self._seen:
+            entries, raw = recall(self._seen, pairs, unless_same=unless_same)
+            scores[entries] = self._link(raw.reshape(-1, *scores.shape[2:]))
+        return scores
+
+    def _pair_scores(self, pairs: Pairs) -> Floats:
+        """Give those, or the model's own for the very pairs of the fit."""
+        return self._held_out_scores(pairs, unless_same=True)

@@ -105,7 +105,8 @@ class SameClassClassifier(PairClassifier):
         (wrongly, rightly, *_), problem = fitted.model.rates, fitted.fit.problem
         self.same_wrongly_, self.same_rightly_ = float(wrongly[-1]), float(rightly[-1])
         if hasattr(self, "raters_"):
-            self.raters_ |= {"same_rightly": rightly[:-1], "same_wrongly": wrongly[:-1]}
+            own = fitted.rater_rows[:-1]
+            self.raters_ |= {"same_rightly": rightly[own], "same_wrongly": wrongly[own]}
 
         def scores(positions: Positions) -> Floats:
             return self._link(self.backbone_._scores_at(problem.items, positions))
@@ -142,8 +143,8 @@ class SameClassClassifier(PairClassifier):
 
     def _expected_answers(self, pairs: Pairs) -> Floats:
         wrongly, rightly = np.array([self.same_wrongly_, self.same_rightly_])
-        if pairs.raters is not None and hasattr(self, "raters_"):
-            places = known_raters(self.raters_, pairs.raters)
+        if hasattr(self, "raters_"):
+            places = known_raters(self.raters_, pairs)
             wrongly = np.append(self.raters_["same_wrongly"], wrongly)[places]
             rightly = np.append(self.raters_["same_rightly"], rightly)[places]
         shared = chance_of_sharing(self._pair_scores(pairs))

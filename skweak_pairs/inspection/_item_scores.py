@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._inference import Consensus
-from .._pairs import as_pairs, recurring_items
+from .._inference import rank_items
+from .._pairs import Pairs, as_pairs, recurring_items
 from .._unwrap import final_input, pair_classifier_in
+from .._utils import announce, count_items
 
 
 class ItemScores(NamedTuple):
@@ -31,7 +32,9 @@ class ItemScores(NamedTuple):
     std: NDArray[np.floating]
 
 
-def item_scores(estimator: Any, X: Any, y: ArrayLike) -> ItemScores:
+def item_scores(
+    estimator: Any, X: Any, y: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> ItemScores:
     """Rank the compared items, from their features and their own answers.
 
     An item starts at the worth that its features suggest, and moves as far as its own
@@ -47,6 +50,8 @@ def item_scores(estimator: Any, X: Any, y: ArrayLike) -> ItemScores:
         The pairs. In an array, equal rows are one item.
     y : array-like of shape (n_pairs,)
         Their winners, ties or margins.
+    sample_weight : array-like of shape (n_pairs,), optional
+        The number of answers that each row stands for, as in `fit`.
 
     Returns
     -------
@@ -77,12 +82,17 @@ def item_scores(estimator: Any, X: Any, y: ArrayLike) -> ItemScores:
             "decision_function."
         )
     pairs = as_pairs(X)
-    # Pairwise would drop the items of no pair, so they go through as single ones.
-    scores = classifier.decision_function(final_input(estimator, pairs.items))
+    # Pairwise would drop the items of no pair, so each is paired with itself.
+    selves = Pairs(
+        pairs.items, np.arange(count_items(pairs.items)).repeat(2).reshape(-1, 2)
+    )
+    scores = classifier._held_out_scores(final_input(estimator, selves))[:, 0]
     index = recurring_items(pairs.items, pairs.index)
-    consensus = Consensus(classifier._judgements(pairs, y, index, scores), len(scores))
-    consensus.fit(classifier._as_perceived(scores), classifier._residual_variance)
-    found = consensus.worths, consensus.errors()
+    rows = classifier._judgements(pairs, y, index, scores, sample_weight)
+    variance = classifier._residual_variance + classifier._residual_excess
+    prior = classifier._as_perceived(scores), variance
+    *found, findings = rank_items(rows, *prior, classifier._lean)
+    announce(findings)
     for values in found:
         values[pairs.index] = values[index]
     return ItemScores(*(v if pairs is X else v[pairs.index] for v in found))

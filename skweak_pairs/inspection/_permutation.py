@@ -1,5 +1,6 @@
 """Finding the features that a model relies on."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,8 @@ def permutation_importance(
     >>> abs(found.importances_mean).round(1)
     array([0.4, 0. ])
     """
-    pair_classifier_in(estimator)
+    # Shuffled items are new to the model, so the others must be scored in the same way.
+    pair_classifier_in(estimator := deepcopy(estimator))._seen = None
     check_count(n_repeats, "n_repeats")
     pairs, rng = as_pairs(X), make_rng(random_state)
     items = _table(pairs.items)

@@ -20,7 +20,7 @@ from ..._utils import (
     with_parameters,
 )
 from .._base import Backbone, ExportSpec, numeric_items
-from .._problem import Problem
+from .._problem import Problem, Tuning
 from .boosting import boost, pace_for
 from .categories import as_quantities, encode_frame, find_categories, lists_most_items
 from .levels import LIFTED
@@ -111,6 +111,10 @@ class BoostedTrees(Backbone):
     patience: int = 30
     n_jobs: int | None = None
 
+    @property
+    def _tuning(self) -> Tuning | None:
+        return None if self.validation_loss_ is None else Tuning(self.n_iter_)
+
     def _check_params(self) -> None:
         require("lightgbm", "trees")
         check_choice(self.early_stopping, "early_stopping", [True, False])
@@ -173,7 +177,12 @@ class BoostedTrees(Backbone):
             params |= LIFTED | {"cat_smooth": 0, "min_child_samples": 0}
         grow = partial(boost, params=params, categorical=categorical)
         n_trees, self.validation_loss_, held_out = self.n_estimators, None, None
-        if self.early_stopping:
+        if problem.tuning:
+            n_trees, grow = (
+                int(problem.tuning[0]),
+                partial(grow, pace=pace_for(problem)),
+            )
+        elif self.early_stopping:
             fraction = self.validation_fraction
             train, held_out = problem.holdout(fraction, by_row=is_listing)
         if held_out:

@@ -1,0 +1,128 @@
+"""Judging a model on items that it was trained on, as if they were new.
+
+A plain split of pairs puts most items on both sides. So a fit keeps a hash of each of
+its items, with the score that a model trained without that item gave it.
+"""
+
+from copy import copy
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from .._pairs import Pairs, are_names, assign_folds, distinct_index, item_codes
+from .._utils import Floats, Positions, used_items
+from .answer_model import Fitted
+from .fitting import ENOUGH_ROWS
+
+# With this many items for each feature, a linear model remembers next to nothing.
+_FORGETS = 500
+# Shares of the items of pairs: those that recur, from which a flexible model is fitted
+# again, and those that were seen, up to which it can still be judged without that.
+_RECURRING, _TOLERATED = 0.1, 0.3
+# If one item is in this share of the pairs, too few are left without it.
+_BASELINE = 0.5
+_MOST_PAIRS = 100_000
+
+
+def remember(pairs: Pairs, fitted: Fitted) -> dict[str, Any] | None:
+    """Give what `recall` needs, or None if the items cannot flatter the model."""
+    given, backbone = fitted.model.given, fitted.fit.backbone
+    positions = np.flatnonzero(given.item_weights)
+    is_simple = len(positions) > _FORGETS * prod(given.items.shape[1:])
+    if (is_simple and not backbone._is_flexible) or are_names(given.items):
+        return None
+    codes, index = _codes(pairs), given.distinct_index()
+    n_distinct = len(np.unique(codes[0][pairs.index]))
+    # In a coarse table, equal rows are unrelated items.
+    is_repeated = n_distinct < np.count_nonzero(np.bincount(pairs.index.ravel()))
+    if is_repeated and n_distinct < 0.9 * len(np.unique(distinct_index(pairs))):
+        return None
+    scores = None
+    recur = np.mean(np.bincount(index.ravel())[index] > 1) > _RECURRING
+    if fitted.model.held_out is not None and len(fitted.fit.problem.terms) == 1:
+        known = backbone._scores_at(given.items, positions)
+        scores = known.mean() + known.std() * fitted.model.held_out[positions]
+    elif recur or not backbone._is_flexible:
+        n_folds = (3 if backbone._is_flexible else 4) if recur else 2
+        scores = _out_of_fold(fitted, index, n_folds)[positions]
+    elif len(pairs) > _MOST_PAIRS:
+        return None
+    found = {"items": codes[:, positions], "pairs": np.sort(_pair_codes(pairs, codes))}
+    return found | {"scores": scores if scores is None else scores.astype(np.float32)}
+
+
+def _out_of_fold(fitted: Fitted, index: Positions, n_folds: int) -> Floats:
+    """Score each item by a fit without it, as flexible as the real one."""
+    given, (backbone, problem, *_) = fitted.model.given, fitted.fit
+    dealt = assign_folds(index, [1 / n_folds] * n_folds, np.random.default_rng(0))
+    dealt[np.bincount(index.ravel())[index] > _BASELINE * len(index)] = -1
+    folds = np.full(given.items.shape[0], -1)
+    folds[given.rows.index] = dealt
+    scores = np.zeros((len(folds), *problem.outputs))
+    used = np.flatnonzero(given.item_weights)
+    scores[used] = backbone._scores_at(problem.items, used)
+    real, tuning = scores.copy(), backbone._tuning
+    problem = replace(problem, verbose=0, is_trial=True, tuning=tuning)
+    for fold in range(n_folds):
+        held_out, others = used[folds[used] == fold], used[folds[used] != fold]
+        if len(held_out) and (part := problem.without(held_out)):
+            model = copy(backbone)._fit(part.sample(10 * ENOUGH_ROWS))
+            others = others[:: 1 + len(others) // 2000]
+            found = model._scores_at(problem.items, np.append(others, held_out))
+            scores[held_out] = _like(found, real[others])
+    return scores
+
+
+def _like(scores: Floats, first: Floats) -> Floats:
+    """Name, shift and scale scores as their `first` ones ask, and give the others."""
+    own, scores = np.split(scores - scores[: len(first)].mean(axis=0), [len(first)])
+    wanted = first - first.mean(axis=0)
+    if scores.ndim > 1:
+        scores = scores[:, linear_sum_assignment(wanted.T @ own, maximize=True)[1]]
+    elif wanted @ own < 0:
+        scores = -scores
+    return first.mean(axis=0) + scores * wanted.std() / (own.std() + 1e-12)
+
+
+def recall(
+    seen: dict[str, Any], pairs: Pairs, *, unless_same: bool
+) -> tuple[tuple[Positions, ...], Floats]:
+    """Give the entries of `pairs.index` that were trained on, and their fair scores.
+
+    With `unless_same`, the very pairs of the fit give none: that is a training score.
+    """
+    codes, places = _codes(pairs), np.full(pairs.index.shape, -1)
+    for own, known in zip(codes, seen["items"], strict=False):
+        order, own = np.argsort(known), own[pairs.index]
+        nearest = order[np.searchsorted(known, own, sorter=order) % len(known)]
+        places = np.where(known[nearest] == own, nearest, places)
+    asked = _pair_codes(pairs, codes)
+    if seen["scores"] is None:
+        share = np.mean((places >= 0) & ~np.isin(asked, seen["pairs"])[:, None])
+        if share > _TOLERATED and unless_same:
+            raise ValueError(
+                f"The model was trained on {share:.0%} of the items of these pairs, "
+                "which would flatter it. Score pairs of new items, or split all the "
+                "pairs afresh, as cross_val_score does."
+            )
+        return np.nonzero(places < -1), np.zeros(0)
+    if unless_same and np.array_equal(np.sort(asked), seen["pairs"]):
+        places[:] = -1
+    return np.nonzero(places >= 0), seen["scores"][places[places >= 0]]
+
+
+def _codes(pairs: Pairs) -> Any:
+    """Hash the items in use as they are, and as they were before any `Pairwise`."""
+    items, index = used_items(pairs.items, pairs.index)
+    codes = np.zeros(pairs.index.max() + 1, np.uint64)
+    codes[pairs.index] = item_codes(items)[index]
+    return np.array(
+        [codes] if pairs._codes is None else [codes, pairs._codes[: len(codes)]]
+    )
+
+
+def _pair_codes(pairs: Pairs, codes: Any) -> Any:
+    return (codes[-1][pairs.index].sum(axis=1) >> 32).astype(np.uint32)
