@@ -29,6 +29,7 @@ QUESTIONS = {
         "movies": "winners:movies",
         "humour": "winners:humour",
         "winners-estimate": "winners:estimate_coverage",
+        "splits": "splits:default_folds",
         "dogs": "classes:dogs",
         "digits": "classes:digits",
         "two-classes": "classes:two_classes",
@@ -40,6 +41,7 @@ QUESTIONS = {
     "collecting": {
         "pair-counts": "pair_counts:by_scale",
         "few-labels": "few_labels:beside_pairs",
+        "other-question": "few_labels:never_hurt",
         "suggesting": "suggesting:linear",
         "suggesting-others": "suggesting:others",
         "suggesting-movies": "suggesting:movies",

@@ -1,8 +1,10 @@
 """People's answers with a few labels beside them, and each alone."""
 
 from collections import defaultdict
+from itertools import product
 
 import numpy as np
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -68,3 +70,35 @@ def beside_pairs(folder: str, seeds: range) -> None:
             )
             least = alone + gain if way.endswith("both") else None
             print_figure(f"{name}, AUC: {way}", mean, least)
+
+
+def never_hurt(folder: str, seeds: range) -> None:
+    """Accuracy from 2,000 answers to a question that is ever further from the class."""
+    ways = product(("linear", "trees"), (0, 25, 55, 85), (30, 500))
+    for backbone, degrees, n_labels in ways:
+        found = [_beside(backbone, np.radians(degrees), n_labels, s) for s in seeds]
+        labels, *others = np.mean(found, axis=0)
+        for name, (pairs, both) in zip(
+            METHODS, np.reshape(others, (2, 2)), strict=True
+        ):
+            what = f"{backbone}, {degrees} degrees, {n_labels} labels ({labels:.3f})"
+            least = max(labels, pairs) - 0.01
+            print_figure(f"{what}, {name} ({pairs:.3f})", both, least)
+
+
+def _beside(backbone: str, angle: float, n_labels: int, seed: int) -> list[float]:
+    """Give the accuracy from the labels, then each method's without and with them."""
+    rng = np.random.default_rng([seed, 9])
+    items, test = rng.normal(size=(2, 4000, 10))
+    known = np.arange(4000) < n_labels
+    labels = np.where(known, rng.random(4000) < expit(4 * items[:, 0] - 2), np.nan)
+    index = rng.integers(4000, size=(2000, 2))
+    seen = 4 * items[:, :2] @ [np.cos(angle), np.sin(angle)] - 2
+    c = np.clip(rng.normal(np.diff(expit(seen)[index])[:, 0], 0.1), -1, 1)
+    params = {"backbone": backbone, "random_state": seed}
+    models = [SupervisedClassifier(**params).fit(items[known], labels[known])]
+    for method, y in zip(METHODS.values(), (np.sign(c), c), strict=True):
+        for given in (None, labels):
+            model = method(prior=0.325, **params)
+            models.append(model.fit(Pairs(items, index, labels=given), y))
+    return [model.score(test, test[:, 0] > 0.5) for model in models]

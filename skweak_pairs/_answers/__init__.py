@@ -11,7 +11,13 @@ from .base import (
 from .both import Both
 from .difference import Difference
 from .labels import check_labels, encode_classes, labelled_rows, split_labels
-from .names import best_matching, class_positions, match_classes, read_names
+from .names import (
+    best_matching,
+    class_positions,
+    count_names,
+    match_classes,
+    read_names,
+)
 from .order import Order
 from .reading import RECODED, check_weights
 from .similarity import SameClass, SameOrDifferent, Similarity, chance_of_sharing

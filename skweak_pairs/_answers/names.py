@@ -37,6 +37,11 @@ def read_names(labels: NDArray[Any], so_far: NDArray[Any]) -> tuple[Rows, NDArra
     return Rows(known[:, None], codes, np.ones(len(known))), np.array(classes)
 
 
+def count_names(labels: NDArray[Any]) -> int:
+    """Count the classes that some labels name."""
+    return len(set(_spelt_alike(labels[is_labelled(labels)].tolist())))
+
+
 def class_positions(labels: NDArray[Any], classes: NDArray[Any]) -> Positions:
     """Give each label's position among a model's classes, and -1 if it is none."""
     if not is_labelled(labels).all():

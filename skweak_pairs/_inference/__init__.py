@@ -4,7 +4,7 @@ from .accuracy import accuracy_interval, consensus_accuracy
 from .answer_model import Fitted, Method
 from .consensus import LOGITS_PER_DEVIATION, Consensus
 from .findings import check_held_out, check_scale
-from .flow import train
+from .flow import count_classes, train
 from .graded import RaterCorrection
 from .judgements import read_judgements
 from .labels import votes_against

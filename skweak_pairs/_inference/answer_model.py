@@ -84,6 +84,10 @@ class AnswerModel(ABC):
     def calibrate(self, fit: Fit, prior: float) -> Link:
         """Give the link from the backbone's scores to log-odds."""
 
+    def recalibrate(self, fitted: "Fitted", held_out: Floats | None) -> "Fitted":
+        """Correct the link by each item's held-out score, if any were needed."""
+        return fitted
+
     def label_weight(self, unit: float) -> float:
         """Weigh a label against an answer, whose loss over `unit` is a likelihood's."""
         return 6 * unit  # answers are only a proxy for the class
@@ -103,6 +107,7 @@ class Fitted(NamedTuple):
     # By how much labels showed that the answers had left the log-odds too small.
     label_stretch: float = 1.0
     label_findings: tuple[Finding, ...] = ()
+    has_labels: bool = False
     # The model's entry for each row of `raters_`, and then for a stranger.
     rater_rows: Positions | slice = slice(None)
 

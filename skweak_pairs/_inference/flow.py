@@ -1,6 +1,9 @@
 """The one flow by which every classifier trains on answers."""
 
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from .._pairs import Rows
 from ..backbones._base import Backbone
@@ -30,7 +33,19 @@ def train(
     fit = prior.fit or fit_backbone(backbone, model.problem(prior.value))
     link = model.calibrate(fit, prior.value)
     fitted = Fitted(model, fit, link, prior).named_as_stated()
-    return learn_labels(fitted, labels) if labels else fitted
+    return learn_labels(fitted, labels)._replace(has_labels=True) if labels else fitted
+
+
+def count_classes(method: Method, backbone: Backbone, given: Problem, most: int) -> int:
+    """Count the classes of a pilot with some to spare. `method` has the least."""
+    share = np.average(given.rows.y, weights=given.rows.weights)
+    tried = int(min(max(1.5 / (share + 1e-3), method.n_classes) + 2, most))
+    while True:
+        pilot: Any = SameClassAnswers(method._replace(n_classes=tried), backbone, given)
+        found = learn_raters(pilot, backbone).n_classes_found()  # type: ignore[attr-defined]
+        if found < tried or tried == most:
+            return max(found, method.n_classes)
+        tried = min(2 * tried, most)
 
 
 def learn_raters(model: AnswerModel, backbone: Backbone) -> AnswerModel:

@@ -32,6 +32,7 @@ from .regression import correlation
 
 # Answers that correlate this well with the last round's would teach a pilot no more.
 _SETTLED = 0.97
+_SOME_ANSWERS = 2000
 
 
 class RaterCorrection(NamedTuple):
@@ -69,6 +70,10 @@ class GradedAnswers(AnswerModel):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.kind, rows = self.method.kind, self.given.rows
+        if RATER not in rows.columns:
+            # A sample shows one rater's habits.
+            rows = rows.sample(max(_SOME_ANSWERS, 3 * self.given.items.shape[1]))
+        self._asked = rows
         self._questions = _questions(self.kind, rows)
         # One rater whose answers look calibrated is left alone.
         self.needs_pilot = self.kind.is_confidence and (
@@ -87,7 +92,7 @@ class GradedAnswers(AnswerModel):
 
     def fit_raters(self, scores: Floats) -> None:
         self._questions = [question.fitted(scores) for question in self._questions]
-        rows, last = self.given.rows, self._questions[-1]
+        rows, last = self._asked, self._questions[-1]
         rough = self._correction([1 / q.lines.boldest for q in self._questions])
         self.r2, self.raters = last.r2, last.report(rough.weight)
         taught = self._taught, rough.correct(self.kind, rows, rater_codes(rows))
@@ -95,6 +100,7 @@ class GradedAnswers(AnswerModel):
         self.is_settled = (
             correlation(before, after, np.ones(1), centred=False) > _SETTLED
         )
+        self.is_settled |= RATER not in rows.columns
         self._taught = taught[1]
 
     def _correction(self, common_gains: list[float]) -> RaterCorrection:

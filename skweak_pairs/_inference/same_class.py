@@ -11,9 +11,10 @@ from .._pairs import Rows
 from .._utils import Floats, Positions
 from ..backbones._problem import Problem, Term
 from ..objectives import SameClassLoss
-from .answer_model import AnswerModel
+from .answer_model import AnswerModel, Fitted
+from .class_count import count_distinct
 from .first_guess import guess_classes, refill_classes
-from .fitting import Fit, linear_view
+from .fitting import ENOUGH_ROWS, Fit, linear_view
 from .link import Link, fit_temperature, loss_left
 from .raters import RATER, RaterFit, evened_out, rater_codes
 from .regression import ONE_RATER, correlation, regress
@@ -57,7 +58,7 @@ class SameClassAnswers(AnswerModel):
 
     def fit_raters(self, scores: Floats) -> None:
         rows = self.given.rows
-        some = slice(None, None, 1 + len(rows) // 20_000)
+        some = slice(None, None, 1 + len(rows) // ENOUGH_ROWS)
 
         def loss(scores: Floats) -> float:
             chances, weights = chance_of_sharing(scores), rows.weights[some]
@@ -67,7 +68,8 @@ class SameClassAnswers(AnswerModel):
         self.rates = _fit_rates(chance_of_sharing(stretch * scores), rows)
         self.r2, self.raters, self._guess = *self.rates[2:], self._next_guess
         classes = self._guess.copy()
-        classes[rows.index] = scores.argmax(axis=2) if scores.ndim > 2 else scores > 0
+        found = scores.argmax(axis=2) if scores.ndim > 2 else 1 * (scores > 0)
+        classes[rows.index] = self._held_out_classes = found
         refilled = refill_classes(self._matrix, self._even, classes, self._n_classes)
         self.is_settled = refilled is None
         self._next_guess = self._guess if refilled is None else refilled
@@ -89,8 +91,34 @@ class SameClassAnswers(AnswerModel):
         return replace(self.given, terms=terms, criterion=criterion)
 
     def calibrate(self, fit: Fit, prior: float) -> Link:
-        loss = fit.problem.terms[0].objective.on(fit.rows)
-        return Link(fit_temperature(loss, fit.scores, self._log_stretches)[0])
+        return Link()
+
+    def recalibrate(self, fitted: Fitted, held_out: Floats | None) -> Fitted:
+        """Fit a temperature with the rates, as a sure model makes raters look poor."""
+        rows, (backbone, problem, *_) = self.given.rows, fitted.fit
+        if held_out is None:
+            scores = backbone._scores_at(problem.items, rows.index)
+        else:
+            scores = held_out[rows.index]
+        some = slice(None, None, 1 + len(rows) // ENOUGH_ROWS)
+        unnamed = replace(rows[some], columns={})
+
+        def loss(scores: Floats) -> float:
+            shared = chance_of_sharing(scores)
+            wrongly, rightly = (ends[-1] for ends in _fit_rates(shared, unnamed)[:2])
+            chance = wrongly + (rightly - wrongly) * shared
+            each = unnamed.y * np.log(chance) + (1 - unnamed.y) * np.log1p(-chance)
+            # Of temperatures that fit alike, take the least sure.
+            return float(np.log(scores.std() + _TINY) - unnamed.counts @ each)
+
+        stretch, _ = fit_temperature(loss, scores[some], (-2, 2))
+        self.rates = _fit_rates(chance_of_sharing(stretch * scores), rows)
+        self.raters = self.rates.raters
+        return fitted._replace(link=Link(stretch))
+
+    def n_classes_found(self) -> int:
+        """Count the classes of the last pilot that its held-out answers tell apart."""
+        return count_distinct(self._held_out_classes, self._even)
 
     def label_weight(self, unit: float) -> float:
         return 5.0  # the loss is a likelihood's already

@@ -14,44 +14,53 @@ from scipy.optimize import linear_sum_assignment
 
 from .._pairs import Pairs, are_names, assign_folds, distinct_index, item_codes
 from .._utils import Floats, Positions, used_items
+from ..backbones._problem import Tuning
 from .answer_model import Fitted
 from .fitting import ENOUGH_ROWS
 
-# With this many items for each feature, a linear model remembers next to nothing.
-_FORGETS = 500
+# A linear model remembers next to nothing with this many items for each feature, over
+# the share of the answers that it explains, or over this least share.
+_FORGETS, _LEAST_R2 = 25, 0.05
 # Shares of the items of pairs: those that recur, from which a flexible model is fitted
 # again, and those that were seen, up to which it can still be judged without that.
 _RECURRING, _TOLERATED = 0.1, 0.3
 # If one item is in this share of the pairs, too few are left without it.
 _BASELINE = 0.5
+# Beyond this many pairs of items that do not recur, their hashes would dwarf a model.
 _MOST_PAIRS = 100_000
 
 
-def remember(pairs: Pairs, fitted: Fitted) -> dict[str, Any] | None:
-    """Give what `recall` needs, or None if the items cannot flatter the model."""
-    given, backbone = fitted.model.given, fitted.fit.backbone
-    positions = np.flatnonzero(given.item_weights)
-    is_simple = len(positions) > _FORGETS * prod(given.items.shape[1:])
-    if (is_simple and not backbone._is_flexible) or are_names(given.items):
-        return None
+def remember(pairs: Pairs, fitted: Fitted) -> tuple[dict[str, Any] | None, Any]:
+    """Give what `recall` needs, and each item's held-out score.
+
+    Neither is needed if its items cannot flatter the model. The scores are also None
+    if they would cost too much.
+    """
+    model, (backbone, problem, *_, r2, _) = fitted.model, fitted.fit
+    given, is_flexible = model.given, backbone._is_flexible
+    used, size = np.flatnonzero(given.item_weights), prod(given.items.shape[1:])
+    forgets = len(used) * max(r2, _LEAST_R2) > _FORGETS * size * prod(problem.outputs)
+    if (forgets and not is_flexible) or are_names(given.items):
+        return None, None
     codes, index = _codes(pairs), given.distinct_index()
     n_distinct = len(np.unique(codes[0][pairs.index]))
     # In a coarse table, equal rows are unrelated items.
     is_repeated = n_distinct < np.count_nonzero(np.bincount(pairs.index.ravel()))
     if is_repeated and n_distinct < 0.9 * len(np.unique(distinct_index(pairs))):
-        return None
-    scores = None
+        return None, None
     recur = np.mean(np.bincount(index.ravel())[index] > 1) > _RECURRING
-    if fitted.model.held_out is not None and len(fitted.fit.problem.terms) == 1:
-        known = backbone._scores_at(given.items, positions)
-        scores = known.mean() + known.std() * fitted.model.held_out[positions]
-    elif recur or not backbone._is_flexible:
-        n_folds = (3 if backbone._is_flexible else 4) if recur else 2
-        scores = _out_of_fold(fitted, index, n_folds)[positions]
-    elif len(pairs) > _MOST_PAIRS:
-        return None
-    found = {"items": codes[:, positions], "pairs": np.sort(_pair_codes(pairs, codes))}
-    return found | {"scores": scores if scores is None else scores.astype(np.float32)}
+    is_wanted = recur or not is_flexible or model.method.kind.family == "classes"
+    scores = None
+    if model.held_out is not None and not fitted.has_labels:
+        own = backbone._scores_at(given.items, used)
+        scores = own.mean() + own.std() * model.held_out
+    elif is_wanted and backbone._capacity is not None:
+        scores = _out_of_fold(fitted, index, 4 if recur else 2)
+    if not recur and len(pairs) > _MOST_PAIRS:
+        return None, scores
+    seen = {"items": codes[:, used], "pairs": np.sort(_pair_codes(pairs, codes))}
+    kept = None if scores is None else scores[used].astype(np.float32)
+    return seen | {"scores": kept}, scores
 
 
 def _out_of_fold(fitted: Fitted, index: Positions, n_folds: int) -> Floats:
@@ -64,12 +73,12 @@ def _out_of_fold(fitted: Fitted, index: Positions, n_folds: int) -> Floats:
     scores = np.zeros((len(folds), *problem.outputs))
     used = np.flatnonzero(given.item_weights)
     scores[used] = backbone._scores_at(problem.items, used)
-    real, tuning = scores.copy(), backbone._tuning
+    real, tuning = scores.copy(), Tuning(backbone._capacity or 0)
     problem = replace(problem, verbose=0, is_trial=True, tuning=tuning)
     for fold in range(n_folds):
         held_out, others = used[folds[used] == fold], used[folds[used] != fold]
         if len(held_out) and (part := problem.without(held_out)):
-            model = copy(backbone)._fit(part.sample(10 * ENOUGH_ROWS))
+            model = copy(backbone)._fit(part.sample(max(ENOUGH_ROWS, 2 * len(used))))
             others = others[:: 1 + len(others) // 2000]
             found = model._scores_at(problem.items, np.append(others, held_out))
             scores[held_out] = _like(found, real[others])

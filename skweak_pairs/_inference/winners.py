@@ -58,7 +58,8 @@ class WinnerAnswers(AnswerModel):
 
     def folds(self, problem: Problem) -> Positions:
         """Deal out the items. More folds come nearer to the final model, if cheap."""
-        n_folds, rng = 3 if self.backbone._is_flexible else 5, np.random.default_rng(0)
+        is_cheap = self._by_item or not self.backbone._is_flexible
+        n_folds, rng = 5 if is_cheap else 3, np.random.default_rng(0)
         self._scored = problem.rows.index
         if len(problem) < 15:  # folds would say less than a flattering fit does
             return 0 * self._scored

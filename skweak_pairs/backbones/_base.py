@@ -12,7 +12,7 @@ from sklearn.utils import assert_all_finite, check_array
 from .._pairs import name_columns
 from .._tables.frames import numeric_frame
 from .._utils import Floats, Positions, as_array, as_matrix, is_frame, item_rank, slices
-from ._problem import Problem, Tuning
+from ._problem import Problem
 from ._scaling import standardised
 
 _SCORED_AT_ONCE = 2048
@@ -67,9 +67,9 @@ class Backbone(BaseEstimator, ABC):
         return None
 
     @property
-    def _tuning(self) -> Tuning | None:
-        """What spares a fit on part of the same problem its own search."""
-        return Tuning(self._chosen_l2) if self._chosen_l2 else None
+    def _capacity(self) -> float | None:
+        """The fit's penalty, trees or epochs, if a trial can repeat it by those."""
+        return None
 
     @property
     def _standardises(self) -> bool:

@@ -86,7 +86,7 @@ def _scatter(totals: Floats, rows: Rows, values: Floats) -> None:
 class Tuning(NamedTuple):
     """What earlier fits chose, and their held-out loss if it still holds."""
 
-    capacity: float  # a penalty, or a number of trees
+    capacity: float  # a penalty, or a number of trees or epochs
     loss: float | None = None
 
 

@@ -29,7 +29,7 @@ from .._pairs import (
     standard_form,
 )
 from .._utils import Floats, announce, used_items
-from ..backbones._problem import Term
+from ..backbones._problem import Problem, Term
 from ..objectives import MatchingLoss
 from ._base import BackboneClassifier
 
@@ -61,6 +61,10 @@ class PairClassifier(BackboneClassifier, ABC):
     @abstractmethod
     def _expected_answers(self, pairs: Pairs) -> Floats:
         """Give what the fitted model expects the pairs' raters to say, on average."""
+
+    def _method_for(self, problem: Problem) -> Method:
+        """Settle what the parameters leave to the answers."""
+        return self._method()
 
     def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Pairs, Rows]:
         """Give the pairs and the answers to learn from."""
@@ -107,9 +111,10 @@ class PairClassifier(BackboneClassifier, ABC):
         announce(check_answers(kind, draft.backbone_, problem, draft._columns))
 
         with self._training():
-            fitted = train(draft._method(), draft.backbone_, problem, labels)
-        announce(fitted.findings())
-        draft._seen = remember(pairs, fitted)
+            fitted = train(draft._method_for(problem), draft.backbone_, problem, labels)
+            announce(fitted.findings())
+            draft._seen, held_out = remember(pairs, fitted)
+        fitted = fitted.model.recalibrate(fitted, held_out)
         draft.backbone_, draft._link = fitted.fit.backbone, fitted.link
         places = np.zeros(0, dtype=np.intp)
         if raters is not None and (found := fitted.model.raters):

@@ -1,7 +1,7 @@
 """The classifier of any number of classes, from "same" and "different" answers."""
 
 from copy import copy
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,14 +13,16 @@ from .._answers import (
     best_matching,
     chance_of_sharing,
     class_positions,
+    count_names,
     match_classes,
     read_names,
 )
-from .._inference import Method, known_raters
+from .._inference import Method, count_classes, known_raters
 from .._inference.findings import check_classes_used, check_names
 from .._pairs import Pairs, Rows, as_pairs, is_taught
 from .._tables import read_labels
 from .._utils import Floats, Positions, announce, check_count, with_parameters
+from ..backbones._problem import Problem
 from ._pair_classifier import PairClassifier
 
 _MOST_CLASSES = 200
@@ -40,13 +42,15 @@ class SameClassClassifier(PairClassifier):
 
     Parameters
     ----------
-    n_classes : int, default=2
-        The number of classes: at most 200, and at most the number of items. Spare
-        ones tend to stay empty, which gives a warning. To search for it, see
-        :func:`~skweak_pairs.model_selection.fewest_classes`.
+    n_classes : "auto" or int, default="auto"
+        The number of classes: at most 200, and at most the number of items. "auto"
+        counts those that held-out answers tell apart, and takes at least two and as
+        many as the labels name. Spare ones tend to stay empty, which gives a warning.
 
     Attributes
     ----------
+    n_classes_ : int
+        The number of classes, given or found.
     classes_ : ndarray of shape (n_classes,)
         0 to ``n_classes - 1``, or the labels' own names, sorted.
     class_shares_ : ndarray of shape (n_classes,)
@@ -72,20 +76,35 @@ class SameClassClassifier(PairClassifier):
     >>> items, kinds = make_blobs(300, centers=centres, random_state=0)
     >>> index = np.random.default_rng(0).integers(300, size=(500, 2))
     >>> same = kinds[index[:, 0]] == kinds[index[:, 1]]
-    >>> model = SameClassClassifier(n_classes=3).fit(Pairs(items, index), same)
+    >>> model = SameClassClassifier().fit(Pairs(items, index), same)
     >>> orient(model, centres, ["oak", "ash", "elm"]).predict([[8, 1]]).tolist()
     ['ash']
     """
 
-    n_classes: int = 2
+    n_classes: int | Literal["auto"] = "auto"
     _answer_kind = SameOrDifferent()
 
     def _method(self) -> Method:
         return Method(self._answer_kind, n_classes=len(self.classes_))
 
+    def _method_for(self, problem: Problem) -> Method:
+        method, most = self._method(), np.count_nonzero(problem.item_weights) // 2
+        if (
+            self.n_classes != "auto"
+            or (most := min(most, _MOST_CLASSES)) <= method.n_classes
+        ):
+            return method
+        found = count_classes(method, self.backbone_, problem, most)
+        return method._replace(n_classes=found)
+
+    @property
+    def n_classes_(self) -> int:
+        return len(self.classes_)
+
     def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Pairs, Rows]:
         """With no prior to measure, it does not matter how pairs were chosen."""
-        n_classes = check_count(self.n_classes, "n_classes", 2)
+        is_auto = isinstance(self.n_classes, str) and self.n_classes == "auto"
+        n_classes = 2 if is_auto else check_count(self.n_classes, "n_classes", 2)
         if n_classes > max(min(n_items := is_taught(pairs).sum(), _MOST_CLASSES), 2):
             raise ValueError(
                 f"n_classes can be at most {_MOST_CLASSES}, and at most the number "
@@ -97,12 +116,19 @@ class SameClassClassifier(PairClassifier):
 
     def _read_labels(self, pairs: Pairs) -> Rows:
         known = np.empty(0) if pairs.labels is None else pairs.labels
-        labels, self.classes_ = read_names(known, np.arange(self.n_classes))
+        n_classes = self.n_classes
+        if n_classes == "auto":
+            n_classes = max(count_names(known), 2)
+        labels, self.classes_ = read_names(known, np.arange(n_classes))
         return labels
 
     def _adopt(self, fitted: Any, labels: Rows | None) -> None:
         """Number the classes from the largest, unless labels name them."""
         (wrongly, rightly, *_), problem = fitted.model.rates, fitted.fit.problem
+        names = self.classes_[labels.y.astype(np.intp)] if labels else np.empty(0)
+        named, self.classes_ = read_names(
+            names, np.arange(fitted.model.method.n_classes)
+        )
         self.same_wrongly_, self.same_rightly_ = float(wrongly[-1]), float(rightly[-1])
         if hasattr(self, "raters_"):
             own = fitted.rater_rows[:-1]
@@ -116,7 +142,7 @@ class SameClassClassifier(PairClassifier):
         self.class_shares_, self._is_named = counts / counts.sum(), False
         self._reorder(np.argsort(-counts, kind="stable"))
         if labels:
-            self._name(labels, self.classes_, scores(labels.index[:, 0]))
+            self._name(named, self.classes_, scores(labels.index[:, 0]))
         announce(check_classes_used(self.class_shares_, self.classes_))
 
     def _orient(self, X: Any, y: ArrayLike) -> None:

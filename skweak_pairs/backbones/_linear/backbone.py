@@ -99,6 +99,10 @@ class Linear(Backbone):
     def _chosen_l2(self) -> float | None:
         return self.l2_ if self.l2 == "auto" else None
 
+    @property
+    def _capacity(self) -> float:
+        return self.l2_
+
     def _check_params(self) -> None:
         if self.l2 != "auto":
             check_number(self.l2, "l2")
@@ -163,6 +167,8 @@ class Linear(Backbone):
         initial = sampled.start() if initial is None else initial
         if is_large:
             return self._solve_from_sample(whole, sampled, initial)
+        if problem.is_trial and problem.tuning:
+            return self._solve(whole, initial, _HUBER_WIDTHS[:1], 3 * problem.tolerance)
         if is_rough:
             return self._solve(whole, initial, _HUBER_WIDTHS[:2], problem.tolerance)
         tol = 1e-5 if self.tol == "auto" else self.tol

@@ -64,6 +64,11 @@ class Network(Settings, Backbone):
     def _standardises(self) -> bool:
         return self.normalize
 
+    @property
+    def _capacity(self) -> float | None:
+        # A callback of the user's own may not expect to see a training twice.
+        return None if self.callbacks else self.best_epoch_
+
     def _check_params(self) -> None:
         require("torch", "torch")
         require("skorch", "torch")

@@ -45,7 +45,8 @@ class Trainer:
     def fit(self, problem: Problem) -> Trained:
         """Train, and leave the module on the CPU."""
         settings, train, held_out = self.settings, problem, None
-        if settings.early_stopping:
+        earlier = problem.tuning and [{}] * int(problem.tuning.capacity)
+        if settings.early_stopping and not earlier:
             train, held_out = problem.holdout(settings.validation_fraction)
         check_data_suffices(
             settings.callbacks,
@@ -57,7 +58,7 @@ class Trainer:
         is_advised = is_safe and len(problem) < FEW_PAIRS
         refits = is_advised if settings.refit == "auto" else settings.refit
         with autocast(self.loader.device, bfloat16=False):  # whatever the caller's is
-            trained = self._train(train, held_out)
+            trained = self._train(train, held_out, earlier)
             if held_out and refits:
                 again = self._train(problem, None, trained.history[: trained.epoch])
                 trained = trained._replace(module=again.module)

@@ -20,7 +20,7 @@ from ..._utils import (
     with_parameters,
 )
 from .._base import Backbone, ExportSpec, numeric_items
-from .._problem import Problem, Tuning
+from .._problem import Problem
 from .boosting import boost, pace_for
 from .categories import as_quantities, encode_frame, find_categories, lists_most_items
 from .levels import LIFTED
@@ -112,8 +112,8 @@ class BoostedTrees(Backbone):
     n_jobs: int | None = None
 
     @property
-    def _tuning(self) -> Tuning | None:
-        return None if self.validation_loss_ is None else Tuning(self.n_iter_)
+    def _capacity(self) -> float:
+        return max(self.n_iter_, 1)
 
     def _check_params(self) -> None:
         require("lightgbm", "trees")
@@ -178,10 +178,10 @@ class BoostedTrees(Backbone):
         grow = partial(boost, params=params, categorical=categorical)
         n_trees, self.validation_loss_, held_out = self.n_estimators, None, None
         if problem.tuning:
-            n_trees, grow = (
-                int(problem.tuning[0]),
-                partial(grow, pace=pace_for(problem)),
-            )
+            # A trial gets as far by half as many trees, with steps twice as long.
+            n_trees = -(-int(problem.tuning.capacity) // 2)
+            params["learning_rate"] = min(2 * self.learning_rate, 1)
+            grow = partial(grow, pace=2 * self.early_stopping * pace_for(problem))
         elif self.early_stopping:
             fraction = self.validation_fraction
             train, held_out = problem.holdout(fraction, by_row=is_listing)
