@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -107,7 +107,7 @@ class Fitted(NamedTuple):
     # By how much labels showed that the answers had left the log-odds too small.
     label_stretch: float = 1.0
     label_findings: tuple[Finding, ...] = ()
-    has_labels: bool = False
+    learnt_from: Literal["answers", "labels", "both"] = "answers"
     # The model's entry for each row of `raters_`, and then for a stranger.
     rater_rows: Positions | slice = slice(None)
 

@@ -34,7 +34,11 @@ class Fit(NamedTuple):
 
 def fit_backbone(backbone: Backbone, problem: Problem) -> Fit:
     """Fit a copy of the backbone, and score a sample of the rows."""
-    backbone = copy(backbone)._fit(problem)
+    return judge(copy(backbone)._fit(problem), problem)
+
+
+def judge(backbone: Backbone, problem: Problem) -> Fit:
+    """Score a sample of the rows by a fitted backbone."""
     rows, loss = problem.rows.sample(ENOUGH_ROWS), backbone.validation_loss_
     scores = backbone._scores_at(problem.items, rows.index)
     if not np.isfinite(scores).all():

@@ -33,7 +33,7 @@ def train(
     fit = prior.fit or fit_backbone(backbone, model.problem(prior.value))
     link = model.calibrate(fit, prior.value)
     fitted = Fitted(model, fit, link, prior).named_as_stated()
-    return learn_labels(fitted, labels)._replace(has_labels=True) if labels else fitted
+    return learn_labels(fitted, labels) if labels else fitted
 
 
 def count_classes(method: Method, backbone: Backbone, given: Problem, most: int) -> int:

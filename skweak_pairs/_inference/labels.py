@@ -6,12 +6,11 @@ boundary and its confidence. Then they join the loss for a second fit.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
 from scipy.stats import mannwhitneyu
 
 from .._answers import match_classes, score_moments
@@ -23,16 +22,14 @@ from ..objectives import ClassLoss, SupervisedRisk
 from .answer_model import Fitted
 from .findings import CLEARLY
 from .fitting import ENOUGH_ROWS, POOR_R2, Fit, fit_backbone
-from .link import Link, link_at_prior
+from .label_choice import best_source
+from .link import Link, fit_platt, link_at_prior
 from .prior import Prior, from_differences, mean_posterior, stated_majority
-
-# Priors: the deviations of the logarithm of the stretch, and of the shift in log-odds.
-_PLATT_PRIOR = np.array([0.7, 3.0])
 
 
 def learn_labels(first: Fitted, labels: Rows) -> Fitted:
     """Correct a fit by labels, and fit it again with them."""
-    (model, fit, link, prior, *_), method = first, first.model.method
+    fit, link, method = first.fit, first.link, first.model.method
     scores = fit.backbone._scores_at(fit.problem.items, labels.index)[:, 0]
     is_reversed = not fit.problem.outputs and _are_reversed(
         link(scores), labels.y, link(fit.population[0]), may_be_noise=fit.r2 < 0.1
@@ -42,23 +39,37 @@ def learn_labels(first: Fitted, labels: Rows) -> Fitted:
     if method.kind.family == "classes":
         probabilities = ClassLoss(method.n_classes).activate(link(scores))
         found = match_classes(probabilities, labels.y)[labels.y.astype(np.intp)]
-        again = _refit(first, link, replace(labels, y=1.0 * found))
-        return first._replace(fit=again, link=model.calibrate(again, prior.value))
+        labels = replace(labels, y=1.0 * found)
+        return best_source(first, partial(_with_classes, first, labels), labels)
 
     if not method.kind.names_classes:
         first = _named(first, link(scores), labels.y, is_reversed)
-    if can_move := method.calibrate and bool(np.ptp(labels.y)):
-        first = _placed(first, scores, labels.y)
-    again, link = _refit(first, first.link, labels), first.link
-    if not method.kind.names_classes and _has_turned(again, fit):
+    if not method.calibrate:
+        return _with_labels(first, labels)
+    first = _placed(first, scores, labels.y) if np.ptp(labels.y) else first
+    return best_source(first, partial(_with_labels, first, labels), labels)
+
+
+def _with_classes(first: Fitted, labels: Rows, boost: float = 1.0) -> Fitted:
+    return first._replace(
+        fit=_refit(first, first.link, labels, boost), learnt_from="both"
+    )
+
+
+def _with_labels(first: Fitted, labels: Rows, boost: float = 1.0) -> Fitted:
+    """Fit again, with each label counting `boost` times as much as usual."""
+    link, method = first.link, first.model.method
+    again = _refit(first, link, labels, boost)
+    if not method.kind.names_classes and _has_turned(again, first.fit):
         # It named the classes the other way, and only learnt the labels by heart.
         turned = Link(-link.scale, link.offset)
-        again = _refit(first, turned, labels)
-        link = turned if _has_turned(again, fit) else link
-    second = first._replace(fit=again, link=link)
+        again = _refit(first, turned, labels, boost)
+        link = turned if _has_turned(again, first.fit) else link
+    second = first._replace(fit=again, link=link, learnt_from="both")
     if not method.calibrate:
         return second
-    return _recalibrated(first, second, len(labels), can_move and not method.prior)
+    moves = bool(np.ptp(labels.y)) and not method.prior
+    return _recalibrated(first, second, boost * len(labels), moves)
 
 
 def votes_against(log_odds: Floats, labels: NDArray[Any]) -> bool:
@@ -142,7 +153,7 @@ def _placed(first: Fitted, scores: Floats, y: Floats) -> Fitted:
     # The labels could not move a model that the pairs have left flat.
     scale = link.scale / min(score_moments(link(population), weights)[1], 1)
     start = link_at_prior(scale, prior.value, population)
-    stretch, shift = _fit_platt(start(scores), y)
+    stretch, shift = fit_platt(start(scores), y)
     if not model.method.prior:
         share = mean_posterior(stretch * (start(population) + shift), weights)
         prior = Prior.exactly(share)._replace(findings=prior.findings)
@@ -152,31 +163,16 @@ def _placed(first: Fitted, scores: Floats, y: Floats) -> Fitted:
     )
 
 
-def _fit_platt(scores: Floats, labels: Floats) -> tuple[float, float]:
-    """Stretch and shift log-odds, no further than so few labels warrant."""
-
-    def loss(point: Floats) -> tuple[float, Floats]:
-        stretch = np.exp(point[0])
-        log_odds = stretch * (scores + point[1])
-        errors = expit(log_odds) - labels
-        value = np.sum((point / _PLATT_PRIOR) ** 2) / 2
-        value -= log_expit((2 * labels - 1) * log_odds).sum()
-        slopes = np.array([errors @ log_odds, stretch * errors.sum()])
-        return value, slopes + point / _PLATT_PRIOR**2
-
-    found = minimize(loss, np.zeros(2), jac=True, bounds=[(0, 3), (None, None)]).x
-    return float(np.exp(found[0])), float(found[1])
-
-
-def _dominance(n_labels: int, fit: Fit) -> float:
+def _dominance(n_labels: float, fit: Fit) -> float:
     """Give 0 if the labels are a few beside the pairs, up to 1 if they are far more."""
     return n_labels**2 / (n_labels**2 + len(fit.problem) ** 2)
 
 
-def _refit(first: Fitted, link: Link, labels: Rows) -> Fit:
+def _refit(first: Fitted, link: Link, labels: Rows, boost: float) -> Fit:
     fit, problem = first.fit, first.fit.problem
     # Even answers that are matched exactly leave the labels some weight.
-    unexplained, ratio = float(np.clip(1 - fit.r2, 0.05, 1)), len(labels) / len(problem)
+    unexplained = float(np.clip(1 - fit.r2, 0.05, 1))
+    ratio = boost * len(labels) / len(problem)
     # Twice a row's usual loss is the unit that makes a sum of losses a likelihood.
     weight = first.model.label_weight(2 * problem.null_loss * unexplained) * ratio
     loss: Any = SupervisedRisk(scale=link.scale, offset=link.offset)
@@ -188,10 +184,8 @@ def _refit(first: Fitted, link: Link, labels: Rows) -> Fit:
         # A penalty that suits noisy answers is too weak for a few labels beside them.
         l2 *= 1 + 2 * unexplained * min(10 * ratio, 1)
         # As labels come to outnumber the pairs, move to logistic regression's penalty.
-        theirs, share = (
-            weight * link.scale**2 / len(labels),
-            _dominance(len(labels), fit),
-        )
+        theirs = weight * link.scale**2 / len(labels)
+        share = _dominance(boost * len(labels), fit)
         problem = replace(problem, tuning=Tuning(l2 ** (1 - share) * theirs**share))
     return fit_backbone(fit.backbone, problem)._replace(r2=fit.r2)
 
@@ -200,7 +194,9 @@ def _has_turned(again: Fit, first: Fit) -> bool:
     return bool(np.vdot(again.scores - again.scores.mean(), first.scores) < 0)
 
 
-def _recalibrated(first: Fitted, second: Fitted, n_labels: int, moves: bool) -> Fitted:
+def _recalibrated(
+    first: Fitted, second: Fitted, n_labels: float, moves: bool
+) -> Fitted:
     """Keep the first spread and mean posterior, as a few labels flatter the second."""
     (before, weights), after = first.fit.population, second.fit.population[0]
     share = mean_posterior(first.link(before), weights)

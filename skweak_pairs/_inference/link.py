@@ -1,16 +1,19 @@
-"""Fitting the link from a backbone's scores to log-odds, without labels."""
+"""Fitting the link from a backbone's scores to log-odds."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq, minimize, minimize_scalar
-from scipy.special import expit, logit
+from scipy.special import expit, log_expit, logit
 
 from .._answers import score_moments
 from .._pairs import Rows
 from .._utils import Floats, Positions, one_blas_thread
 from ..objectives import Objective
+
+# Priors: the deviations of the logarithm of the stretch, and of the shift in log-odds.
+_PLATT_PRIOR = np.array([0.7, 3.0])
 
 
 class Link(NamedTuple):
@@ -91,3 +94,19 @@ def loss_left(
     """Give the share of a constant score's loss that the best temperature leaves."""
     loss = objective.on(rows)
     return fit_temperature(loss, scores, log_bounds)[1] / max(loss(0 * scores), 1e-12)
+
+
+def fit_platt(scores: Floats, labels: Floats) -> tuple[float, float]:
+    """Stretch and shift log-odds, no further than so few labels warrant."""
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        stretch = np.exp(point[0])
+        log_odds = stretch * (scores + point[1])
+        errors = expit(log_odds) - labels
+        value = np.sum((point / _PLATT_PRIOR) ** 2) / 2
+        value -= log_expit((2 * labels - 1) * log_odds).sum()
+        slopes = np.array([errors @ log_odds, stretch * errors.sum()])
+        return value, slopes + point / _PLATT_PRIOR**2
+
+    found = minimize(loss, np.zeros(2), jac=True, bounds=[(0, 3), (None, None)]).x
+    return float(np.exp(found[0])), float(found[1])

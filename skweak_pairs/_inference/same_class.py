@@ -111,7 +111,9 @@ class SameClassAnswers(AnswerModel):
             # Of temperatures that fit alike, take the least sure.
             return float(np.log(scores.std() + _TINY) - unnamed.counts @ each)
 
-        stretch, _ = fit_temperature(loss, scores[some], (-2, 2))
+        stretch = 1.0
+        if fitted.learnt_from != "labels":
+            stretch, _ = fit_temperature(loss, scores[some], (-2, 2))
         self.rates = _fit_rates(chance_of_sharing(stretch * scores), rows)
         self.raters = self.rates.raters
         return fitted._replace(link=Link(stretch))

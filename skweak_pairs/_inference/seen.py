@@ -4,19 +4,16 @@ A plain split of pairs puts most items on both sides. So a fit keeps a hash of e
 its items, with the score that a model trained without that item gave it.
 """
 
-from copy import copy
-from dataclasses import replace
 from math import prod
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from .._pairs import Pairs, are_names, assign_folds, distinct_index, item_codes
 from .._utils import Floats, Positions, used_items
-from ..backbones._problem import Tuning
+from ..backbones._problem import Problem
 from .answer_model import Fitted
-from .fitting import ENOUGH_ROWS
+from .out_of_fold import out_of_fold
 
 # A linear model remembers next to nothing with this many items for each feature, over
 # the share of the answers that it explains, or over this least share.
@@ -51,11 +48,11 @@ def remember(pairs: Pairs, fitted: Fitted) -> tuple[dict[str, Any] | None, Any]:
     recur = np.mean(np.bincount(index.ravel())[index] > 1) > _RECURRING
     is_wanted = recur or not is_flexible or model.method.kind.family == "classes"
     scores = None
-    if model.held_out is not None and not fitted.has_labels:
+    if model.held_out is not None and fitted.learnt_from == "answers":
         own = backbone._scores_at(given.items, used)
         scores = own.mean() + own.std() * model.held_out
     elif is_wanted and backbone._capacity is not None:
-        scores = _out_of_fold(fitted, index, 4 if recur else 2)
+        scores = out_of_fold(fitted.fit, _folds(given, index, 4 if recur else 2), used)
     if not recur and len(pairs) > _MOST_PAIRS:
         return None, scores
     seen = {"items": codes[:, used], "pairs": np.sort(_pair_codes(pairs, codes))}
@@ -63,37 +60,13 @@ def remember(pairs: Pairs, fitted: Fitted) -> tuple[dict[str, Any] | None, Any]:
     return seen | {"scores": kept}, scores
 
 
-def _out_of_fold(fitted: Fitted, index: Positions, n_folds: int) -> Floats:
-    """Score each item by a fit without it, as flexible as the real one."""
-    given, (backbone, problem, *_) = fitted.model.given, fitted.fit
+def _folds(given: Problem, index: Positions, n_folds: int) -> Positions:
+    """Deal out the items. One that is in most pairs must stay in every fit."""
     dealt = assign_folds(index, [1 / n_folds] * n_folds, np.random.default_rng(0))
     dealt[np.bincount(index.ravel())[index] > _BASELINE * len(index)] = -1
     folds = np.full(given.items.shape[0], -1)
     folds[given.rows.index] = dealt
-    scores = np.zeros((len(folds), *problem.outputs))
-    used = np.flatnonzero(given.item_weights)
-    scores[used] = backbone._scores_at(problem.items, used)
-    real, tuning = scores.copy(), Tuning(backbone._capacity or 0)
-    problem = replace(problem, verbose=0, is_trial=True, tuning=tuning)
-    for fold in range(n_folds):
-        held_out, others = used[folds[used] == fold], used[folds[used] != fold]
-        if len(held_out) and (part := problem.without(held_out)):
-            model = copy(backbone)._fit(part.sample(max(ENOUGH_ROWS, 2 * len(used))))
-            others = others[:: 1 + len(others) // 2000]
-            found = model._scores_at(problem.items, np.append(others, held_out))
-            scores[held_out] = _like(found, real[others])
-    return scores
-
-
-def _like(scores: Floats, first: Floats) -> Floats:
-    """Name, shift and scale scores as their `first` ones ask, and give the others."""
-    own, scores = np.split(scores - scores[: len(first)].mean(axis=0), [len(first)])
-    wanted = first - first.mean(axis=0)
-    if scores.ndim > 1:
-        scores = scores[:, linear_sum_assignment(wanted.T @ own, maximize=True)[1]]
-    elif wanted @ own < 0:
-        scores = -scores
-    return first.mean(axis=0) + scores * wanted.std() / (own.std() + 1e-12)
+    return folds
 
 
 def recall(

@@ -69,6 +69,8 @@ class BradleyTerryClassifier(BinaryClassifier):
         # What the errors in that, and in the scale of the scores, add to it.
         by_variance = found.variance * np.expm1(found.log_variance_std**2)
         self._residual_excess = by_variance + found.scale_std**2
+        if fitted.learnt_from == "labels":
+            self._residual_excess += found.scale**2
         if self.prior == "auto" and not (labels and np.ptp(labels.y)):
             self._why_no_classes = (
                 "Winners cannot say where the positive class begins, so fit with the "

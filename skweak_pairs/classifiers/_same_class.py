@@ -124,7 +124,7 @@ class SameClassClassifier(PairClassifier):
 
     def _adopt(self, fitted: Any, labels: Rows | None) -> None:
         """Number the classes from the largest, unless labels name them."""
-        (wrongly, rightly, *_), problem = fitted.model.rates, fitted.fit.problem
+        (wrongly, rightly, *_), problem = fitted.model.rates, fitted.model.given
         names = self.classes_[labels.y.astype(np.intp)] if labels else np.empty(0)
         named, self.classes_ = read_names(
             names, np.arange(fitted.model.method.n_classes)
