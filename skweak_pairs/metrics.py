@@ -1,5 +1,6 @@
 """Judging a model from pairs, without labels."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,13 +106,22 @@ def estimate_accuracy(
         scores[index] = classifier._pair_scores(pairs)
         rows = classifier._judgements(pairs, y, index, scores)
         found = consensus_accuracy(
-            scores, rows, classifier._lean, prior, confidence_level
+            scores,
+            rows,
+            classifier._lean,
+            (prior, classifier._prior_std),
+            confidence_level,
         )
     else:
         rows = classifier._judged_rows(pairs, y)
         announce(check_scale(kind, rows, prior))
-        estimate = classifier._estimate(pairs, rows, prior)
-        found = accuracy_interval(estimate, distinct_index(given), confidence_level)
+        is_positive = classifier._predicted(pairs, rows, prior)
+        stretched = replace(rows, y=rows.y + (rows.y - kind.tie) * classifier._gain_std)
+        ways = (rows, prior), (rows, prior + classifier._prior_std), (stretched, prior)
+        first, *others = (kind.accuracy(is_positive, *way) for way in ways)
+        found = accuracy_interval(
+            first, others, distinct_index(given), confidence_level
+        )
     return AccuracyEstimate(*found)
 
 

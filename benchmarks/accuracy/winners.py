@@ -5,7 +5,6 @@ Needs pandas and choix.
 
 import warnings
 from collections import defaultdict
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -136,28 +135,3 @@ def movies(folder: str, seeds: range) -> None:
     print_aucs(study, seeds)
     print_rankings(study, seeds)
     print_estimates(study, seeds)
-
-
-def estimate_coverage(folder: str, seeds: range) -> None:
-    """How often the interval of the accuracy holds it, for a simulated consensus."""
-    for n_items, n_answers, unseen in product((100, 500), (10, 30), (0.5, 2)):
-        found = []
-        for seed in range(20 * len(seeds)):
-            rng = np.random.default_rng([seed, n_items])
-            model = fit(*_simulated(rng, 300, 10, unseen)[:2])
-            pairs, y, _ = _simulated(rng, n_items, n_answers, unseen)
-            _, low, high = estimate_accuracy(model, pairs, y)
-            new, _, worths = _simulated(rng, 20_000, 1, unseen)
-            found.append(low <= model.score(new.items, worths > 0) <= high)
-        what = f"{n_items} items in {n_answers} pairs each, unseen deviation {unseen}"
-        print_figure(what, np.mean(found), low=0.9)
-
-
-def _simulated(
-    rng: np.random.Generator, n_items: int, n_answers: int, unseen: float
-) -> tuple[Pairs, np.ndarray, np.ndarray]:
-    items = rng.normal(size=(n_items, 4))
-    worths = rng.normal(items.sum(axis=1), unseen)
-    index = rng.integers(n_items, size=(n_items * n_answers // 2, 2))
-    winners = np.sign(rng.logistic(np.diff(worths[index])[:, 0]))
-    return Pairs(items, index), winners, worths

@@ -1,6 +1,6 @@
 """How every classifier trains, and what can be inferred without labels."""
 
-from .accuracy import accuracy_interval, consensus_accuracy
+from .accuracy import accuracy_interval, consensus_accuracy, prior_std
 from .answer_model import Fitted, Method
 from .consensus import LOGITS_PER_DEVIATION, Consensus
 from .findings import check_held_out, check_scale

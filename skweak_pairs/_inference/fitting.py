@@ -47,7 +47,8 @@ def judge(backbone: Backbone, problem: Problem) -> Fit:
             "a penalty, or a lower learning rate."
         )
     loss = problem.criterion(scores, rows) if loss is None else loss
-    population = scores, rows.weights
+    # The weight of a single item is its precision, not how many it stands for.
+    population = scores, rows.weights ** (rows.index.shape[1] - 1)
     if (pool := problem.pool) is not None:
         population = backbone._scores_at(problem.items, pool[:, None]), pool * 0 + 1.0
     return Fit(backbone, problem, scores, rows, 1 - loss, population)

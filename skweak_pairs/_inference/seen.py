@@ -17,7 +17,7 @@ from .out_of_fold import out_of_fold
 
 # A linear model remembers next to nothing with this many items for each feature, over
 # the share of the answers that it explains, or over this least share.
-_FORGETS, _LEAST_R2 = 25, 0.05
+_FORGETS, _LEAST_R2 = 60, 0.1
 # Shares of the items of pairs: those that recur, from which a flexible model is fitted
 # again, and those that were seen, up to which it can still be judged without that.
 _RECURRING, _TOLERATED = 0.1, 0.3

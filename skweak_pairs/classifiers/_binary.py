@@ -3,12 +3,13 @@
 from dataclasses import KW_ONLY
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.metrics import accuracy_score
 from sklearn.utils import check_consistent_length
 
-from .._answers import Estimate, check_labels, labelled_rows
+from .._answers import check_labels, labelled_rows
 from .._inference import (
     Fitted,
     Method,
@@ -17,14 +18,17 @@ from .._inference import (
     check_held_out,
     given_prior,
     known_raters,
+    prior_std,
     stated_majority,
     votes_against,
     with_raters,
 )
 from .._inference.findings import check_both_classes
 from .._pairs import Pairs, Rows, as_pairs, random_rows
-from .._utils import Floats, announce, check_choice, with_parameters
+from .._utils import Floats, Mask, announce, check_choice, with_parameters
 from ._pair_classifier import PairClassifier
+
+_GAIN_STD = 0.05
 
 
 @with_parameters
@@ -73,6 +77,7 @@ class BinaryClassifier(PairClassifier):
         model: Any = fitted.model
         kind, given, positive_class, *_ = model.method
         self._set_prior(fitted.prior)
+        self._prior_std = 0.0 if given else prior_std(fitted, labels)
         self._label_stretch = fitted.label_stretch
         self._rater_correction = None
         if model.raters and kind.is_confidence:
@@ -88,6 +93,12 @@ class BinaryClassifier(PairClassifier):
                 "positive_class='minority' or 'majority', or with a prior other than "
                 "0.5, or pass a few labelled items to orient."
             )
+
+    @property
+    def _gain_std(self) -> float:
+        """The relative error in the scale of the answers, if that was corrected."""
+        found = self._rater_correction
+        return _GAIN_STD if found and np.any(found["gain"] != 1) else 0.0
 
     def _set_prior(self, prior: Prior) -> None:
         self.prior_, self.prior_bounds_ = prior.value, (prior.low, prior.high)
@@ -127,13 +138,14 @@ class BinaryClassifier(PairClassifier):
         pairs = as_pairs(X)
         rows, random = self._judged_rows(pairs, y, sample_weight), random_rows(pairs)
         prior = self._reference_prior or self.prior_
-        estimate = self._estimate(pairs[random], rows[random], prior)
+        is_positive = self._predicted(pairs[random], rows[random], prior)
+        estimate = self._answer_kind.accuracy(is_positive, rows[random], prior)
         return estimate.to_accuracy(estimate.statistic)
 
-    def _estimate(self, pairs: Pairs, rows: Rows, prior: float) -> Estimate:
+    def _predicted(self, pairs: Pairs, rows: Rows, prior: float) -> Mask:
         scores = self._pair_scores(pairs)
         announce(check_held_out(self._answer_kind, scores, rows, prior))
-        return self._answer_kind.accuracy(scores > 0, rows, prior)
+        return scores > 0
 
     def _judged_rows(self, pairs: Pairs, y: ArrayLike, weights: Any = None) -> Rows:
         """Correct graded answers by what training showed of their raters.
