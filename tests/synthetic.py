@@ -36,7 +36,7 @@ METHODS = {
     "match_difference": ConfidenceMatchingClassifier,
     "match_similarity": partial(ConfidenceMatchingClassifier, signal="similarity"),
     "match_both": partial(ConfidenceMatchingClassifier, signal="both"),
-    "same_class": SameClassClassifier,
+    "same_class": partial(SameClassClassifier, n_classes=2),
 }
 SIMILARITIES = ["sconf", "sd", "match_similarity", "same_class"]
 BACKBONES = ["linear", "mlp", "trees"]

@@ -147,7 +147,7 @@ def test_a_higher_level_widens_the_interval_and_one_pair_says_nothing():
 
 
 def test_uncalibrated_confidences_warn_and_stay_within_bounds():
-    with pytest.warns(ConfidenceScaleWarning, match="RatingScaler"):
+    with pytest.warns(ConfidenceScaleWarning, match="part of the scale"):
         estimate = estimate_accuracy(fitted(), HELD_OUT.X, HELD_OUT.c / 2)
     assert 0 <= estimate.low <= estimate.accuracy <= estimate.high <= 1
 
@@ -183,3 +183,14 @@ def test_metrics_refuse_single_items(metric):
 def test_order_has_no_r2():
     with pytest.raises(ValueError, match="order alone"):
         confidence_r2(fitted("pcomp"), *DATA.given_to("pcomp"))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_interval_allows_for_an_estimated_prior():
+    train, test, new = draw(60, prior=0.15), draw(20_000, 0.15, seed=1), []
+    for prior in ("auto", 0.15):
+        model = make_model(prior=prior).fit(train.X, train.c)
+        new.append(estimate_accuracy(model, test.X, test.c))
+    (_, low, high), (accuracy, *given) = new
+    assert high - low > 3 * np.ptp(given)
+    assert low < accuracy < high

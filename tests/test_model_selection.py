@@ -102,7 +102,8 @@ def test_remembering_items_is_not_rewarded():
         model = make_model(prior=0.5)
         return cross_val_score(model, pairs, c, cv=cv, scoring=confidence_r2).mean()
 
-    assert r2(KFold(3)) > 0.9
+    assert r2([(np.arange(900), np.arange(900))]) > 0.9
+    assert r2(KFold(3)) < 0.1
     assert r2(ItemDisjointKFold(3)) < 0.1
 
 

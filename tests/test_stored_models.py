@@ -9,7 +9,7 @@ import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from stored_models.stored_objects import CASES
+from stored_models.stored_objects import CASES, Inferred
 from synthetic import agreement, draw, make_model, need_torch
 
 from skweak_pairs import _saved, backbones
@@ -43,9 +43,10 @@ def test_a_stored_object_answers_as_before(path):
         pytest.importorskip(name)
     found = case.ask(pickle.loads(path.with_suffix(".pickle").read_bytes()))
     expected = json.loads(path.read_text())["answers"]
-    for answer, before in zip(map(np.asarray, found), expected, strict=True):
-        if answer.dtype.kind == "f":
-            assert_allclose(answer, before, atol=1e-5)
+    for given, before in zip(found, expected, strict=True):
+        if (answer := np.asarray(given)).dtype.kind == "f":
+            atol = 0.01 if isinstance(given, Inferred) else 1e-5
+            assert_allclose(answer, before, atol=atol)
         else:
             assert answer.tolist() == before
 

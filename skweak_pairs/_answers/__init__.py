@@ -9,7 +9,7 @@ from .base import (
     score_moments,
 )
 from .both import Both
-from .difference import Difference
+from .difference import TAILED, Difference
 from .labels import check_labels, encode_classes, labelled_rows, split_labels
 from .names import (
     best_matching,

@@ -102,8 +102,8 @@ class AnswerKind(ABC):
             return None
         return (
             f"seem to use only part of the scale (from {rows.y.min():.2g} to "
-            f"{rows.y.max():.2g}). Unless the task is very hard, stretch them with "
-            "RatingScaler"
+            f"{rows.y.max():.2g}). Unless the task is very hard, check how they were "
+            "converted"
         )
 
     def scale_problem(self, rows: Rows) -> str | None:

@@ -13,7 +13,7 @@ _TOO_MANY_CERTAIN = 0.8
 # The papers' noise takes about a quarter of the differences past 1.
 _TOO_MANY_BEYOND = 0.45
 # A kurtosis. That of Gaussian answers is 3, and a rare class gives far more.
-_TAILED = 6
+TAILED = 6
 # The usual deviation of an answer from what a model implies.
 _NOISE = 0.3
 
@@ -83,7 +83,7 @@ class Difference(AnswerKind):
         squares = _last(rows.y) ** 2
         mean_square = np.average(squares, weights=rows.weights)
         has_tail = (
-            np.average(squares**2, weights=rows.weights) > _TAILED * mean_square**2
+            np.average(squares**2, weights=rows.weights) > TAILED * mean_square**2
         )
         # This is the posteriors' variance, and no class's share is less.
         share = max(float(mean_square / 2), ROUNDING)

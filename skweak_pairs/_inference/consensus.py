@@ -27,6 +27,7 @@ _RATER_ROUNDS = range(2, 12)
 # Priors, for where the answers leave these open: the scale is N(0, 10^2), and the
 # logarithm of the residuals' variance N(0, 1.5^2).
 _SCALE_PRECISION, _LOG_VARIANCE_PRECISION = 10**-2, 1.5**-2
+_LEAN_PRECISION = 0.5**-2
 # If the few items that recur always win or always lose, the variance would grow
 # without end. At this one, nearly every answer is certain already.
 _MOST_VARIANCE, _FLAT = 100.0, 1e4
@@ -109,7 +110,8 @@ class Consensus:
     def _seats_for_lean(self) -> Floats:
         """Use cycles where there are some: no ordering of the items can fake those."""
         graph, sides = self.graph, self.rows.columns[SIDE]
-        if self.items_recur and sides.any():
+        are_known = GAIN in self.rows.columns and not self.raters
+        if self.items_recur and sides.any() and not are_known:
             pull, information, *_ = self._derivatives(graph.differences(self.worths))
             force, precisions = (
                 graph.net(information * sides),
@@ -123,7 +125,7 @@ class Consensus:
                 is_clear = abs(z) > 4 * (1 - share)
                 self.lean, self.cycles_show_lean = self.lean * is_clear, True
                 return seats * is_clear
-        return sides * (bool(self.lean) and not self._is_given)
+        return sides * (bool(self.lean) and not (self._is_given or are_known))
 
     @property
     def worths(self) -> Floats:
@@ -202,7 +204,8 @@ class Consensus:
         mean = after - variance * own * left
         self._cavity = mean, variance
         if self._seats is not None and self._seats.any():
-            self.lean += float(self._seats @ left / (curvature @ self._seats**2 + 1))
+            slope = self._seats @ left - _LEAN_PRECISION * self.lean
+            self.lean += float(slope / (curvature @ self._seats**2 + _LEAN_PRECISION))
         # An upset has much slope and no curvature, and would be overshot.
         reach = max(_LONGEST_STEP, min(self.variance, _MOST_VARIANCE) ** 0.5)
         self._residuals = self._residuals + step.clip(-reach, reach)

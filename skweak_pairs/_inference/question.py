@@ -15,7 +15,7 @@ from .regression import ONE_RATER, correlation, regress
 from .scale import common_gain, may_be_off_scale
 from .seats import apparent_lean, proven_lean
 
-_SOME_ROWS = 3000
+_FEW_ROWS, _SOME_ROWS = 30, 3000
 
 
 class Question:
@@ -31,7 +31,9 @@ class Question:
     @property
     def is_in_doubt(self) -> bool:
         """Whether the answers as a whole may need correcting."""
-        return bool(self.lean) or may_be_off_scale(self.kind, self._given[self._some])
+        some = self._given[self._some]
+        is_off = bool(self.lean) or may_be_off_scale(self.kind, some)
+        return is_off and len(some) >= _FEW_ROWS
 
     def fitted(self, scores: Floats) -> Self:
         """Give a copy that knows each rater's `gain`, `bias` and `weight`."""

@@ -14,7 +14,7 @@ from .consensus import Consensus
 _MANY_VOTES = 4
 # The prior is refuted if the answers alone spread the worths this much more than it
 # and their errors would. Beyond so many items, trying that costs too much.
-_TOO_WIDE, _MOST_FREE = 4, 1000
+_TOO_WIDE, _MOST_FREE = 3, 1000
 # Random pairs never leave two groups of this size unlinked, if both have cycles.
 _LEAGUE = 8
 # The deviation of a level that is unknown. Gaps of twice this are as good as certain.
@@ -36,24 +36,8 @@ def rank_items(rows: Rows, expected: Floats, variance: float, lean: float) -> Ra
     it would flatten the ranking, so there the answers alone decide.
     """
     found = Consensus(rows, len(expected), lean).fit(expected, variance)
-    graph, used = found.graph, found.n_answers > 0
-    is_free = False
-    if used.sum() <= _MOST_FREE:
-        (free := deepcopy(found)).forget_prior()
-        within = graph.variances_in_groups(free.precisions(), free.variance)
-        excess = np.var((free.worths - expected)[used]) / (
-            variance + within[used].mean()
-        )
-        is_chain = (
-            np.bincount(graph.ends.ravel()).max() <= 2
-            and len(graph.ends.T) >= used.sum() - 1
-        )
-        is_planned = is_chain or rows.weights.sum() >= _MANY_VOTES * len(graph.ends.T)
-        is_free = excess > _TOO_WIDE or (is_planned and used.sum() < FEW_ITEMS)
-    if is_free:
-        found = free
-    else:
-        within = graph.variances_in_groups(found.precisions(), variance)
+    graph, free = found.graph, _without_prior(found)
+    found, is_free = free or found, bool(free)
 
     groups = graph.groups()
     sizes = np.bincount(groups)
@@ -70,4 +54,20 @@ def rank_items(rows: Rows, expected: Floats, variance: float, lean: float) -> Ra
         findings.append(Finding(WeakFitWarning, message))
     shares = sizes / len(groups)
     between = levels * (1 - 2 * shares) + levels @ shares**2
+    within = graph.variances_in_groups(found.precisions(), found.variance)
     return Ranking(found.worths, np.sqrt(within.clip(0) + between[groups]), findings)
+
+
+def _without_prior(found: Consensus) -> Consensus | None:
+    """Give the fit to the answers alone, if they refute the prior or need none."""
+    graph, used = found.graph, found.n_answers > 0
+    if (n_used := used.sum()) > _MOST_FREE:
+        return None
+    (free := deepcopy(found)).forget_prior()
+    error = graph.variances_in_groups(free.precisions(), free.variance)[used].mean()
+    wider = free.worths[used].var() - found.worths[used].var()
+    n_edges = graph.ends.shape[1]
+    is_chain = np.bincount(graph.ends.ravel()).max() <= 2 and n_edges >= n_used - 1
+    is_planned = is_chain or found.rows.weights.sum() >= _MANY_VOTES * n_edges
+    needs_none = is_planned and (n_used < FEW_ITEMS or error < found.variance / 20)
+    return free if needs_none or wider > _TOO_WIDE * (found.variance + error) else None

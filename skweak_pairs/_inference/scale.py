@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import leastsq
 from scipy.special import expit
 
-from .._answers import AnswerKind, score_moments
+from .._answers import TAILED, AnswerKind, score_moments
 from .._pairs import Rows
 from .._utils import Floats
 
@@ -14,8 +14,8 @@ from .._utils import Floats
 _WHOLE, _LEAST = 0.83, 0.1
 # Answers without noise end this soon after most of their size is accounted for.
 _SHARP = 1.12
-# The share of the answers at the very ends from which they may have been exaggerated.
-_PILED_UP = 0.15
+# Answers may have been exaggerated if this share of so many lie at the very ends.
+_PILED_UP, _ENOUGH = 0.15, 100
 # Shares of an error: what a gain must leave to overrule the answers' own look.
 _BETTER, _FAR_BETTER = 0.98, 0.87
 
@@ -41,15 +41,16 @@ def common_gain(kind: AnswerKind, scores: Floats, rows: Rows, least: float) -> f
     """
     reach, better = _reach(rows)
     reach = min(max(reach, _LEAST), 1)
-    if reach >= _WHOLE * least and not _may_be_bold(kind, rows):
+    whole = min(_WHOLE, 0.9 * least)
+    if reach >= whole and not _may_be_bold(kind, rows):
         return max(reach, least)
     free, plain = (_fit_curve(kind, scores, rows, gain) for gain in (None, least))
-    if reach >= _WHOLE * least:
+    if reach >= whole:
         is_bold = free.slope > 1 and free.error < _FAR_BETTER * plain.error
         return free.slope if is_bold else max(reach, least)
     if free.error > better * _fit_curve(kind, scores, rows, reach).error:
         return reach
-    is_plain = free.error > _BETTER * plain.error or free.slope > _WHOLE * least
+    is_plain = free.error > _BETTER * plain.error or free.slope > whole
     return least if is_plain else max(free.slope, reach)
 
 
@@ -63,18 +64,24 @@ def _reach(rows: Rows) -> tuple[float, float]:
     sizes, squares = np.abs(rows.y[order]), (rows.weights * rows.y)[order] ** 2
     if not squares.any():
         return 1.0, _BETTER
-    top = sizes[np.searchsorted(np.cumsum(squares), 0.9 * squares.sum())]
+    top, tip = sizes[
+        np.searchsorted(np.cumsum(squares), np.array([0.9, 0.97]) * squares.sum())
+    ]
+    typical = np.average(sizes.clip(max=top) ** 2, weights=squares)
+    # Where a class is rare, so are the items that surely belong to it.
+    if typical > TAILED * np.average(rows.y**2, weights=rows.weights**2):
+        return float(tip), _BETTER
     # The end of a scale of points, or of clipped noise, is no sign of an end to these.
     if sizes[-1] < _SHARP * top and sizes[-1] > sizes[-2:][0]:
         return float(top), _FAR_BETTER
-    return float(np.average(sizes**2, weights=squares) ** 0.5), _BETTER
+    return float(typical**0.5), _BETTER
 
 
 def _may_be_bold(kind: AnswerKind, rows: Rows) -> bool:
     """Whether differences pile up at their ends, with none beyond."""
     size = np.abs(rows.y)
     at_ends = np.average(size >= size.max(), weights=rows.weights)
-    return kind.antisymmetric is True and bool(at_ends > _PILED_UP)
+    return kind.antisymmetric is True and len(rows) >= _ENOUGH and at_ends > _PILED_UP
 
 
 def _fit_curve(kind: AnswerKind, scores: Floats, rows: Rows, gain: Any) -> _Curve:

@@ -4,7 +4,7 @@ A plain split of pairs puts most items on both sides. So a fit keeps a hash of e
 its items, with the score that a model trained without that item gave it.
 """
 
-from math import prod
+from math import isclose, prod
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ _BASELINE = 0.5
 _MOST_PAIRS = 100_000
 
 
-def remember(pairs: Pairs, fitted: Fitted) -> tuple[dict[str, Any] | None, Any]:
+def remember(pairs: Pairs, weights: Floats, fitted: Fitted) -> tuple[Any, Any]:
     """Give what `recall` needs, and each item's held-out score.
 
     Neither is needed if its items cannot flatter the model. The scores are also None
@@ -55,9 +55,11 @@ def remember(pairs: Pairs, fitted: Fitted) -> tuple[dict[str, Any] | None, Any]:
         scores = out_of_fold(fitted.fit, _folds(given, index, 4 if recur else 2), used)
     if not recur and len(pairs) > _MOST_PAIRS:
         return None, scores
-    seen = {"items": codes[:, used], "pairs": np.sort(_pair_codes(pairs, codes))}
-    kept = None if scores is None else scores[used].astype(np.float32)
-    return seen | {"scores": kept}, scores
+    seen, asked = {"items": codes[:, used]}, _pair_codes(pairs, codes)
+    if scores is None:
+        return seen | {"pairs": asked}, None
+    kept = scores[used].astype(np.float32)
+    return seen | {"scores": kept, "checksum": np.sum(weights * asked)}, scores
 
 
 def _folds(given: Problem, index: Positions, n_folds: int) -> Positions:
@@ -69,12 +71,10 @@ def _folds(given: Problem, index: Positions, n_folds: int) -> Positions:
     return folds
 
 
-def recall(
-    seen: dict[str, Any], pairs: Pairs, *, unless_same: bool
-) -> tuple[tuple[Positions, ...], Floats]:
+def recall(seen: dict[str, Any], pairs: Pairs, weights: Any) -> tuple[Any, Floats]:
     """Give the entries of `pairs.index` that were trained on, and their fair scores.
 
-    With `unless_same`, the very pairs of the fit give none: that is a training score.
+    Given their `weights`, the very pairs of the fit have none: a training score.
     """
     codes, places = _codes(pairs), np.full(pairs.index.shape, -1)
     for own, known in zip(codes, seen["items"], strict=False):
@@ -82,16 +82,18 @@ def recall(
         nearest = order[np.searchsorted(known, own, sorter=order) % len(known)]
         places = np.where(known[nearest] == own, nearest, places)
     asked = _pair_codes(pairs, codes)
-    if seen["scores"] is None:
+    if "scores" not in seen:
         share = np.mean((places >= 0) & ~np.isin(asked, seen["pairs"])[:, None])
-        if share > _TOLERATED and unless_same:
+        if share > _TOLERATED and weights is not None:
             raise ValueError(
                 f"The model was trained on {share:.0%} of the items of these pairs, "
                 "which would flatter it. Score pairs of new items, or split all the "
                 "pairs afresh, as cross_val_score does."
             )
         return np.nonzero(places < -1), np.zeros(0)
-    if unless_same and np.array_equal(np.sort(asked), seen["pairs"]):
+    if weights is not None and isclose(
+        np.sum(weights * asked), seen["checksum"], rel_tol=1e-13
+    ):
         places[:] = -1
     return np.nonzero(places >= 0), seen["scores"][places[places >= 0]]
 

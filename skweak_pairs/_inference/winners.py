@@ -6,16 +6,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from .._answers import score_moments
 from .._pairs import Rows, are_names, assign_folds, sort_keys
 from .._utils import Finding, Floats, Positions
 from ..backbones._problem import Problem, Term
+from ..backbones._scaling import standardised
 from ..exceptions import WeakFitWarning
 from ..objectives import Objective, WinnerLoss, WorthLoss
 from .answer_model import AnswerModel
 from .consensus import LOGITS_PER_DEVIATION, Consensus
-from .fitting import Fit
+from .fitting import Fit, linear_view
 from .judgements import as_shown, distinct_judgements
 from .link import Link, link_at_prior, loss_left
 from .logistic_raters import damping
@@ -23,6 +25,7 @@ from .seats import apparent_lean, proven_lean
 
 # The spread of the worths that a backbone is asked for: that of usual log-odds.
 _SPREAD = 2.0
+_SOME_ANSWERS = 3000
 
 
 class WinnerAnswers(AnswerModel):
@@ -44,8 +47,24 @@ class WinnerAnswers(AnswerModel):
         places = np.zeros(items.shape[0], dtype=np.intp)
         places[self._positions] = np.arange(len(order))
         rows = distinct_judgements(replace(rows, index=places[rows.index]))
-        # Gaps in worth hide part of a lean from the share of the wins.
-        self._start(rows, 3 * np.arctanh(apparent_lean(as_shown(rows))))
+        self._start(rows, self._first_lean(as_shown(rows)))
+
+    def _first_lean(self, shown: Rows) -> float:
+        """Guess a lean beside a linear model, as gaps in worth hide part of it."""
+        if not (share := apparent_lean(shown)):
+            return 0.0
+        shown = shown.sample(_SOME_ANSWERS)
+        some = Rows(self._positions[shown.index], shown.y, shown.weights)
+        some = self.given.with_main(rows=some).compact()
+        if (matrix := linear_view(self.backbone, some)) is None:
+            return 3 * np.arctanh(share)
+        first, second = map(standardised(matrix).__getitem__, some.rows.index.T)
+        twice = np.tile(np.arange(len(shown)), 2)
+        model = LogisticRegression(C=10 / matrix.shape[1], tol=1e-3, max_iter=1000)
+        weights = shown.weights[twice] * np.append(1 - shown.y, 1 + shown.y) / 2
+        model.fit((second - first)[twice], np.repeat([0, 1], len(shown)), weights)
+        # A consensus starts with residuals of variance 1, which hide part of it too.
+        return float(model.intercept_[0] / damping(np.array(2.0)))
 
     def _start(self, rows: Rows, lean: float) -> None:
         self.consensus = Consensus(rows, len(self._positions), lean)

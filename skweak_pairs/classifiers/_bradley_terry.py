@@ -122,6 +122,6 @@ class BradleyTerryClassifier(BinaryClassifier):
             return super().score(X, y, sample_weight)
         pairs = as_pairs(X)
         rows = self._answer_kind.read(pairs, y, sample_weight)
-        scores = self._pair_scores(pairs)
+        scores = self._pair_scores(pairs, rows.weights)
         announce(check_held_out(self._answer_kind, scores, rows, self.prior_))
         return ordered_rightly(scores, rows).statistic

@@ -97,8 +97,8 @@ class CRCRClassifier(DifferenceRiskClassifier):
         if not above_theta(rows.y, self.theta).any():
             raise ValueError(
                 f"No pair has a difference above theta={self.theta}: the largest is "
-                f"{np.abs(rows.y).max():.3g}. Lower theta, or stretch the "
-                "confidences with RatingScaler."
+                f"{np.abs(rows.y).max():.3g}. Lower theta, or use "
+                "ConfidenceMatchingClassifier."
             )
         return super()._arrange(rows)
 

@@ -113,7 +113,7 @@ class PairClassifier(BackboneClassifier, ABC):
         with self._training():
             fitted = train(draft._method_for(problem), draft.backbone_, problem, labels)
             announce(fitted.findings())
-            draft._seen, held_out = remember(pairs, fitted)
+            draft._seen, held_out = remember(pairs, read.weights, fitted)
         fitted = fitted.model.recalibrate(fitted, held_out)
         draft.backbone_, draft._link = fitted.fit.backbone, fitted.link
         places = np.zeros(0, dtype=np.intp)
@@ -123,15 +123,14 @@ class PairClassifier(BackboneClassifier, ABC):
         draft._adopt(fitted._replace(rater_rows=np.append(places, -1)), labels)
         return self._take_state(draft)
 
-    def _held_out_scores(self, pairs: Pairs, *, unless_same: bool = False) -> Floats:
-        """Score the pairs' items as if all were new: shape (n_pairs, 2, *outputs)."""
+    def _pair_scores(self, pairs: Pairs, weights: Any = 1.0) -> Floats:
+        """Score the pairs' items as if all were new: shape (n_pairs, 2, *outputs).
+
+        The very pairs and `weights` of the fit get its own scores, unless that is None.
+        """
         items, index = used_items(pairs.items, pairs.index)
         scores = self.decision_function(items)[index]
         if self._seen:
-            entries, raw = recall(self._seen, pairs, unless_same=unless_same)
+            entries, raw = recall(self._seen, pairs, weights)
             scores[entries] = self._link(raw.reshape(-1, *scores.shape[2:]))
         return scores
-
-    def _pair_scores(self, pairs: Pairs) -> Floats:
-        """Give those, or the model's own for the very pairs of the fit."""
-        return self._held_out_scores(pairs, unless_same=True)

@@ -126,6 +126,7 @@ class SameClassClassifier(PairClassifier):
         """Number the classes from the largest, unless labels name them."""
         (wrongly, rightly, *_), problem = fitted.model.rates, fitted.model.given
         names = self.classes_[labels.y.astype(np.intp)] if labels else np.empty(0)
+        names = names.astype(object if names.dtype.kind == "U" else float)
         named, self.classes_ = read_names(
             names, np.arange(fitted.model.method.n_classes)
         )
@@ -137,7 +138,8 @@ class SameClassClassifier(PairClassifier):
         def scores(positions: Positions) -> Floats:
             return self._link(self.backbone_._scores_at(problem.items, positions))
 
-        found = self._to_probabilities(scores(np.flatnonzero(problem.item_weights)))
+        taught = problem.item_weights + fitted.fit.problem.item_weights
+        found = self._to_probabilities(scores(np.flatnonzero(taught)))
         counts = np.bincount(found.argmax(axis=1), minlength=len(self.classes_))
         self.class_shares_, self._is_named = counts / counts.sum(), False
         self._reorder(np.argsort(-counts, kind="stable"))
@@ -167,13 +169,13 @@ class SameClassClassifier(PairClassifier):
         elif order[0]:
             self._scale = -self._scale
 
-    def _expected_answers(self, pairs: Pairs) -> Floats:
+    def _expected_answers(self, pairs: Pairs, weights: Any = 1.0) -> Floats:
         wrongly, rightly = np.array([self.same_wrongly_, self.same_rightly_])
         if hasattr(self, "raters_"):
             places = known_raters(self.raters_, pairs)
             wrongly = np.append(self.raters_["same_wrongly"], wrongly)[places]
             rightly = np.append(self.raters_["same_rightly"], rightly)[places]
-        shared = chance_of_sharing(self._pair_scores(pairs))
+        shared = chance_of_sharing(self._pair_scores(pairs, weights))
         return wrongly + (rightly - wrongly) * shared
 
     def score(
@@ -208,7 +210,7 @@ class SameClassClassifier(PairClassifier):
             return accuracy_score(codes, predicted, sample_weight=sample_weight)
         pairs = as_pairs(X)
         rows = self._answer_kind.read(pairs, y, sample_weight)
-        chance = self._expected_answers(pairs)
+        chance = self._expected_answers(pairs, rows.weights)
         each = rows.y * np.log(chance) + (1 - rows.y) * np.log1p(-chance)
         return float(np.average(each, weights=rows.weights))
 

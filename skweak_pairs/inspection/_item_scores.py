@@ -86,7 +86,7 @@ def item_scores(
     selves = Pairs(
         pairs.items, np.arange(count_items(pairs.items)).repeat(2).reshape(-1, 2)
     )
-    scores = classifier._held_out_scores(final_input(estimator, selves))[:, 0]
+    scores = classifier._pair_scores(final_input(estimator, selves), None)[:, 0]
     index = recurring_items(pairs.items, pairs.index)
     rows = classifier._judgements(pairs, y, index, scores, sample_weight)
     variance = classifier._residual_variance + classifier._residual_excess

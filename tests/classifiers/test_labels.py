@@ -140,9 +140,9 @@ def test_labels_place_the_boundary_for_winners():
 
 
 @quiet
-def test_labels_place_the_boundary_that_timid_answers_leave_open():
+def test_labels_place_the_boundary_that_unsure_answers_leave_open():
     pairs, y = labelled("match_difference", 100)
-    y = 0.3 * y
+    y = 0.03 * y  # too small to be stretched all the way
     alone = ConfidenceMatchingClassifier().fit(Pairs(pairs.items, pairs.index), y)
     both = fit_without(PriorWarning, ConfidenceMatchingClassifier(), pairs, y)
     assert abs(alone.prior_ - PRIOR) > 0.1
@@ -225,3 +225,18 @@ def test_no_fold_learns_from_the_label_of_a_held_out_item():
     assert not np.allclose(
         first_fold(labels ^ trained_on), first_fold(labels), atol=0.1
     )
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("method", "backbone"),
+    [("bradley_terry", "linear"), ("match_difference", "trees"), ("crcr", "linear")],
+)
+def test_answers_to_another_question_do_not_outvote_the_labels(method, backbone):
+    data, new = draw(800), draw(1000, seed=1)
+    labels = np.where(np.arange(1600) < 300, data.items[:, 2] > 0.5, np.nan)
+    pairs = Pairs(data.items, np.arange(1600).reshape(-1, 2), labels=labels)
+    model = make_model(method, backbone, prior="auto")
+    model.fit(pairs, data.given_to(method)[1])
+    assert model.score(new.items, new.items[:, 2] > 0.5) > 0.94
+    assert model.prior_ == pytest.approx(0.31, abs=0.05)

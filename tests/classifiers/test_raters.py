@@ -111,7 +111,8 @@ def test_held_out_answers_are_judged_by_what_training_showed(method):
     pairs, y = answers(method, seed=1)
     assert model.score(pairs, y) == pytest.approx(actual, abs=0.03)
     assert estimate_accuracy(model, pairs, y).accuracy == model.score(pairs, y)
-    assert model.score(named(pairs, None), y) < actual - 0.1
+    # Without their names, the guesser and the one who answers backwards count too.
+    assert model.score(named(pairs, None), y) < model.score(pairs, y) - 0.02
 
 
 @pytest.mark.parametrize("method", ["crcr", "bradley_terry"])

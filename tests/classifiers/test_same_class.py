@@ -190,7 +190,7 @@ def test_two_even_classes_point_nowhere(seed):
     ("n_classes", "y", "message"),
     [
         (1, DATA.same, "n_classes"),
-        ("auto", DATA.same, "n_classes"),
+        ("some", DATA.same, "n_classes"),
         (3, 2 * DATA.same - 1, r"\(y \+ 1\) / 2"),
         (3, 5 * DATA.same, "divide the votes"),
     ],
@@ -232,3 +232,41 @@ def test_peoples_answers_about_dogs_see_past_irrelevant_clusters(data_dir):
     model = SameClassClassifier(3).fit(task.pairs, task.y)
     assert task.accuracy(model.predict(task.X_test)) > 0.8
     assert_array_equal(model.raters_["rater"], np.unique(task.pairs.raters))
+
+
+def overlapping(n_classes, apart, wrong=0.0):
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(n_classes, size=6000)
+    items = apart * np.eye(n_classes)[kinds] + rng.normal(size=(6000, n_classes))
+    index = rng.integers(1500, size=(2500, 2))
+    same = np.equal(*kinds[index.T]) != (rng.random(2500) < wrong)
+    return Pairs(items, index), same, items[1500:], kinds[1500:]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 6])
+def test_the_number_of_classes_is_found(n_classes):
+    pairs, same, new, kinds = overlapping(n_classes, 3.5, wrong=0.1)
+    model = SameClassClassifier().fit(pairs, same)
+    assert model.n_classes_ == n_classes
+    assert model.score(new, kinds) > 0.93
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_labels_may_name_fewer_or_more_classes_than_the_answers_show():
+    pairs, same, *_ = overlapping(3, 4)
+    for names, n_classes in (("ab", 3), ("abcd", 4)):
+        labels = [*names, *[None] * (6000 - len(names))]
+        model = SameClassClassifier().fit(
+            Pairs(pairs.items, pairs.index, labels=labels), same
+        )
+        assert model.n_classes_ == n_classes
+        assert set(names) <= set(model.classes_)
+
+
+@pytest.mark.parametrize(("apart", "wrong"), [(1.2, 0), (2, 0.15)])
+def test_overlap_is_told_from_careless_raters(apart, wrong):
+    pairs, same, new, kinds = overlapping(3, apart, wrong)
+    model = SameClassClassifier(3).fit(pairs, same)
+    sure = model.predict_proba(new).max(axis=1).mean()
+    assert sure == pytest.approx(model.score(new, kinds), abs=0.05)
+    assert model.same_rightly_ == pytest.approx(1 - wrong, abs=0.1)

@@ -41,16 +41,16 @@ def test_variances_on_a_tree_are_exact_even_with_repeated_pairs(seed):
     assert_allclose(of_gaps, np.diag(design @ exact @ design.T))
 
 
-@given(SEEDS)
-def test_sampled_variances_see_short_cycles(seed):
-    # Ten cliques, each of which floats as a whole.
+@pytest.mark.parametrize(("n_cliques", "rtol"), [(10, 1e-9), (201, 0.35)])
+def test_variances_within_groups_see_short_cycles(n_cliques, rtol):
     clique = np.transpose(np.triu_indices(5, 1))
-    index = np.vstack([clique + 5 * number for number in range(10)])
-    precisions = np.random.default_rng(seed).uniform(1, 3, len(index))
-    graph, centring = Graph(index, 50), np.eye(50) - 1 / 50
+    index = np.vstack([clique + 5 * number for number in range(n_cliques)])
+    precisions = np.random.default_rng(0).uniform(1, 3, len(index))
+    graph = Graph(index, 5 * n_cliques)
+    centring = np.kron(np.eye(n_cliques), np.eye(5) - 1 / 5)
     exact = np.diag(centring @ covariance(index, precisions, 2.0)[0] @ centring)
-    found = graph.sampled_variances(graph.by_edge(precisions), 2.0)
-    assert_allclose(found, exact, rtol=0.35)
+    found = graph.variances_in_groups(graph.by_edge(precisions), 2.0)
+    assert_allclose(found, exact, rtol=rtol)
 
 
 @given(SEEDS)
@@ -61,6 +61,7 @@ def test_worths_are_near_the_posterior_mean_by_importance_sampling(seed):
     draws = rng.normal(expected, size=(50_000, 4))
     chances = expit(y * np.diff(draws[:, index])[..., 0]).prod(axis=1)
     rows = distinct_judgements(Rows(index, y, np.ones(25)))
+    rows.columns["side"] *= 0  # the oracle has no lean
     found = Consensus(rows, 4).fit(expected, variance=1.0).worths
     assert_allclose(found, np.average(draws, axis=0, weights=chances), atol=0.1)
 
@@ -146,6 +147,8 @@ def test_a_variance_near_zero_settles(seed):
     # Repeats that contradict the first answers leave no room for a residual.
     y = np.sign(np.diff(scores[index])[:, 0] + rng.logistic(size=3000))
     twice = np.r_[index, np.roll(index[:600], 1, axis=1)], np.r_[y, y[:600]]
-    found = Consensus(Rows(*twice, np.ones(3600)), 3000).fit(scores)
+    found = Consensus(Rows(*twice, np.ones(3600), {"side": np.zeros(3600)}), 3000).fit(
+        scores
+    )
     assert found.variance < 0.1
     assert found._next_variance() == pytest.approx(found.variance, rel=0.25)

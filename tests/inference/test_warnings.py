@@ -27,16 +27,17 @@ def said(model, X, y):
     }
 
 
-@pytest.mark.parametrize("method", ["confdiff", "crcr", "match_difference"])
-def test_halved_differences(method):
-    model = make_model(method)
-    assert "RatingScaler" in said(model, DATA.X, DATA.c / 2)[ConfidenceScaleWarning]
-    assert not said(model, DATA.X, np.round(2 * DATA.c) / 2)
+@pytest.mark.parametrize("method", ["confdiff", "crcr"])
+def test_halved_differences_that_are_taken_as_given(method):
+    model = make_model(method, calibrate=False)
+    warned = said(model, DATA.X, DATA.c / 2)
+    assert "part of the scale" in warned[ConfidenceScaleWarning]
+    assert not said(make_model(method), DATA.X, DATA.c / 2)
+    assert not said(make_model(method), DATA.X, np.round(2 * DATA.c) / 2)
 
 
-@pytest.mark.parametrize("method", ["sconf", "match_similarity"])
-def test_timid_similarities(method):
-    warned = said(make_model(method), DATA.X, 0.25 + DATA.s / 2)
+def test_timid_similarities_that_are_taken_as_given():
+    warned = said(make_model("sconf", calibrate=False), DATA.X, 0.25 + DATA.s / 2)
     assert "part of the scale" in warned[ConfidenceScaleWarning]
 
 
@@ -106,7 +107,7 @@ def test_a_handful_of_pairs_gives_finite_scores(backbone, method, n_pairs):
 
 
 def test_a_warning_points_at_the_callers_line():
-    model = make_model()
+    model = make_model("confdiff", calibrate=False)
     search = GridSearchCV(make_pipeline(model), {}, cv=2)
     for fit in (model.fit, search.fit):
         with pytest.warns(ConfidenceScaleWarning) as caught:

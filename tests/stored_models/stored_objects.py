@@ -61,6 +61,10 @@ class Case(NamedTuple):
     needs: tuple[str, ...] = ()
 
 
+class Inferred(list):
+    """An answer that is fitted afresh when asked for, by a method that may improve."""
+
+
 def on_pairs(model, y, needs=(), pairs=PAIRS):
     def ask(fitted):
         interval = metrics.estimate_accuracy(fitted, pairs, y)
@@ -106,7 +110,7 @@ def on_judged(model, y, needs=()):
     def ask(fitted):
         answers = [fitted.predict_proba(ITEMS[:8]), fitted.score(JUDGED, y)]
         if y is WINNERS:  # not the errors, which come from a generator
-            answers.append(item_scores(fitted, JUDGED, y).score)
+            answers.append(Inferred(item_scores(fitted, JUDGED, y).score))
         columns = (
             "rater",
             "n_answers",
@@ -299,7 +303,7 @@ CASES = {
         lambda: sp.BradleyTerryClassifier().fit(MARKED, np.sign(C)),
         lambda fitted: [
             fitted.predict_proba(ITEMS[:8]),
-            item_scores(fitted, JUDGED, WINNERS).score,
+            Inferred(item_scores(fitted, JUDGED, WINNERS).score),
         ],
     ),
     "same_class": on_same(),

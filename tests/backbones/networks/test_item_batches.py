@@ -75,9 +75,10 @@ def n_scored_in_an_epoch(**settings):
     sizes = []
 
     def module():
-        layer = torch.nn.Linear(3, 1)
+        layer, own = torch.nn.Linear(3, 1), []
+        sizes.append(own)
         layer.register_forward_pre_hook(
-            lambda layer, given: sizes.append(len(given[0]) * layer.training)
+            lambda layer, given: own.append(len(given[0]) * layer.training)
         )
         return layer
 
@@ -85,7 +86,7 @@ def n_scored_in_an_epoch(**settings):
     make_model(backbone=TorchModule(module, **settings)).fit(
         Pairs(ITEMS, INDEX), DATA.c
     )
-    return sum(sizes)
+    return sum(sizes[0])  # later modules only score the items that they left out
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
