@@ -35,7 +35,7 @@ QUESTIONS = {
         "digits": "classes:digits",
         "two-classes": "classes:two_classes",
         "many-classes": "classes:many_classes",
-        "n-classes": "classes:searches",
+        "n-classes": "classes:counting",
         "metric-learning": "classes:metric_learning",
     },
     "choosing": {"methods": "methods:compare", "crcr": "crcr:settings"},

@@ -16,7 +16,6 @@ from sklearn.preprocessing import StandardScaler
 
 from skweak_pairs import CRCRClassifier, Pairwise
 from skweak_pairs.backbones import Linear
-from skweak_pairs.model_selection import ItemDisjointKFold
 from skweak_pairs.signals import ConfidenceDifference, sample_pairs
 
 X, digits = load_digits(return_X_y=True)
@@ -35,7 +34,7 @@ grid = {
     "crcrclassifier__correction": corrections,
     "crcrclassifier__theta": thetas,
 }
-search = GridSearchCV(pipeline, grid, cv=ItemDisjointKFold(3)).fit(pairs, differences)
+search = GridSearchCV(pipeline, grid, cv=3).fit(pairs, differences)
 print(search.best_params_)
 
 # %%

@@ -47,18 +47,18 @@ answers.head()
 # out pairs that share none with the rest.
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from skweak_pairs import ConfidenceMatchingClassifier, Pairs, Pairwise
-from skweak_pairs.model_selection import ItemDisjointKFold
 from skweak_pairs.signals import RatingScaler
 
 pairs = Pairs.from_frame(
     customers, answers, first="left", second="right", id="customer"
 )
 differences = RatingScaler(scale=scale).fit_transform(answers["answer"])
-train, test = next(ItemDisjointKFold(3).split(pairs))
+train, test = train_test_split(range(len(pairs)), random_state=0)
 
 columns = make_column_transformer(
     (OneHotEncoder(drop="first"), ["plan"]),

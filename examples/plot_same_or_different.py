@@ -39,17 +39,15 @@ from sklearn.model_selection import GridSearchCV
 
 from skweak_pairs import SameClassClassifier
 from skweak_pairs.exceptions import WeakFitWarning
-from skweak_pairs.model_selection import ItemDisjointKFold, fewest_classes
+from skweak_pairs.model_selection import fewest_classes
 
 grid = {"n_classes": [2, 3, 4, 5, 6]}
-search = GridSearchCV(
-    SameClassClassifier(), grid, cv=ItemDisjointKFold(3), refit=fewest_classes
-)
+search = GridSearchCV(SameClassClassifier(), grid, cv=3, refit=fewest_classes)
 with warnings.catch_warnings(action="ignore", category=WeakFitWarning):
     model = search.fit(pairs, answers).best_estimator_
 
 plt.plot(grid["n_classes"], search.cv_results_["mean_test_score"], "o-")
-plt.axvline(model.n_classes, color="grey", linestyle="--", label="Chosen")
+plt.axvline(model.n_classes_, color="grey", linestyle="--", label="Chosen")
 plt.xticks(grid["n_classes"])
 plt.xlabel("Number of classes")
 plt.ylabel("Log-likelihood of a held-out answer")

@@ -40,9 +40,9 @@ def estimate_accuracy(
 ) -> AccuracyEstimate:
     """Estimate the accuracy on single items from pairs, with a confidence interval.
 
-    The estimate is the classifier's `score`, under its own `prior_`. It assumes
-    calibrated confidences, and warns if they do not look so. The interval allows for
-    items that are shared between pairs, but not for an error in `prior_`.
+    The estimate is the classifier's `score`, under its own `prior_`, on answers with
+    the raters' scale and lean taken out. The interval allows for items that are shared
+    between pairs, and for the error in an estimated prior or scale.
 
     For :class:`~skweak_pairs.BradleyTerryClassifier` it is instead the agreement with
     the crowd's consensus: the share of the items that get the class that endless
@@ -56,8 +56,8 @@ def estimate_accuracy(
     estimator : fitted pair classifier, or a Pipeline or search that ends in one
         The model to judge.
     X : Pairs or array-like of shape (n_pairs, 2, ...)
-        Randomly drawn pairs of items that the model was not trained on. Any that are
-        marked as suggested are left out.
+        Randomly drawn pairs that the model was not trained on, though it may have met
+        their items. Any that are marked as suggested are left out.
     y : array-like of shape (n_pairs,)
         Their answers, of the kind that the classifier takes.
     confidence_level : float, default=0.95

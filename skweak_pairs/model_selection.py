@@ -18,10 +18,10 @@ __all__ = ["ItemDisjointKFold", "fewest_classes"]
 class ItemDisjointKFold(BaseCrossValidator):
     """K-fold cross-validation whose training and test pairs share no item.
 
-    An ordinary split rewards a model for remembering items that recur in the test
-    pairs. Here, sets of pairs with no item in common go whole to one fold, so nothing
-    is lost. A set too large for that (over two folds' worth) has its items dealt out,
-    and each split leaves out the pairs that straddle it.
+    The classifiers' own scores are honest under any split. This one also keeps the test
+    items from other estimators and scorers. Sets of pairs with no item in common go
+    whole to one fold. A set too large for that (over two folds' worth) has its items
+    dealt out, and each split leaves out the pairs that straddle it.
 
     Copies of an item count as one: equal rows, wherever they are stored, and texts that
     differ only in spacing, letter case or Unicode form. The exception is a table of a

@@ -11,7 +11,6 @@ from functools import partial
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.model_selection import GridSearchCV
 
 from benchmarks.data import class_tasks
 from benchmarks.data.class_tasks import ClassTask
@@ -22,7 +21,6 @@ from skweak_pairs import (
     SameClassClassifier,
     SupervisedClassifier,
 )
-from skweak_pairs.model_selection import ItemDisjointKFold, fewest_classes
 
 DIGITS = {"optdigits": "linear", "pendigits": "mlp", "mnist": "mlp"}
 # The classes that count as positive.
@@ -137,24 +135,23 @@ def two_classes(folder: str, seeds: range) -> None:
             print_figure(f"{what}: SameClassClassifier", answers, matching - 0.01)
 
 
-def search(task: ClassTask, cv: object) -> tuple[int, int]:
-    """Give the number of classes by the rule, and by the best score."""
-    grid = {"n_classes": range(2, 9)}
-    found = GridSearchCV(SameClassClassifier(), grid, cv=cv, refit=fewest_classes)
-    means = found.fit(task.pairs, task.y).cv_results_["mean_test_score"]
-    return found.best_params_["n_classes"], grid["n_classes"][means.argmax()]
-
-
-def searches(folder: str, seeds: range) -> None:
-    """How often a search finds the number of classes."""
-    for folds, cv in {"ordinary": 5, "item-disjoint": ItemDisjointKFold(5)}.items():
-        for n_classes in range(3, 7):
-            chosen = [search(class_tasks.blobs(n_classes, s), cv) for s in range(10)]
-            by_rule, by_best = np.sum(np.equal(chosen, n_classes), axis=0)
-            what = f"{n_classes} classes, {folds} folds, of 10 seeds"
-            print_figure(f"{what}: the rule", by_rule, 8)
-            print_figure(f"{what}: the best score", by_best)
-        print("Dogs:", [search(class_tasks.dogs(folder, s), cv)[0] for s in seeds])
+def counting(folder: str, seeds: range) -> None:
+    """How often the default finds the number of classes, and how sure it is."""
+    makers = {f"{n} classes": partial(class_tasks.blobs, n) for n in (2, 3, 4, 6, 8)}
+    makers["Dogs"] = partial(class_tasks.dogs, folder)
+    makers["Optdigits"] = partial(
+        class_tasks.from_file, folder, "optdigits", n_pairs=5000
+    )
+    for name, make in makers.items():
+        found = []
+        for task in map(make, range(100, 100 + 2 * len(seeds))):
+            model = SameClassClassifier().fit(task.pairs, task.y)
+            chances = model.predict_proba(task.X_test)
+            excess = chances.max(axis=1).mean() - task.accuracy(chances.argmax(axis=1))
+            found.append([model.n_classes_ == task.n_classes, excess])
+        is_right, excess = np.mean(found, axis=0)
+        print_figure(f"{name}: share with the right number", is_right, 0.8)
+        print_figure(f"{name}: mean confidence less accuracy", excess, -0.05, 0.05)
 
 
 def many_classes(folder: str, seeds: range) -> None:

@@ -222,7 +222,7 @@ def check_classes_used(shares: Floats, classes: NDArray[Any]) -> Findings:
             WeakFitWarning,
             f"Class(es) {quote(empty.tolist())} of {len(classes)} are empty: the model "
             "puts next to no training item there. The answers may tell fewer classes "
-            "apart: lower n_classes, or search for it with refit=fewest_classes.",
+            "apart: lower n_classes, or leave it at 'auto'.",
         )
 
 
@@ -257,7 +257,7 @@ def why_more_classes(similarities: Rows) -> str | None:
     return (
         f"Only {mean:.0%} of the answers say 'same', and random pairs from two classes "
         "give at least 50%. If there are more than two classes, use "
-        "SameClassClassifier with n_classes above 2. If not, check that 1 means 'same'."
+        "SameClassClassifier, with n_classes='auto'. If not, check that 1 means 'same'."
     )
 
 

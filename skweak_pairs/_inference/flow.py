@@ -1,7 +1,7 @@
 """The one flow by which every classifier trains on answers."""
 
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -41,8 +41,8 @@ def count_classes(method: Method, backbone: Backbone, given: Problem, most: int)
     share = np.average(given.rows.y, weights=given.rows.weights)
     tried = int(min(max(1.5 / (share + 1e-3), method.n_classes) + 2, most))
     while True:
-        pilot: Any = SameClassAnswers(method._replace(n_classes=tried), backbone, given)
-        found = learn_raters(pilot, backbone).n_classes_found()  # type: ignore[attr-defined]
+        spare = SameClassAnswers(method._replace(n_classes=tried), backbone, given)
+        found = cast(SameClassAnswers, learn_raters(spare, backbone)).n_classes_found()
         if found < tried or tried == most:
             return max(found, method.n_classes)
         tried = min(2 * tried, most)
@@ -65,6 +65,6 @@ def learn_raters(model: AnswerModel, backbone: Backbone) -> AnswerModel:
     if rounds and (model.r2 >= POOR_R2 or not backbone._is_flexible):
         return model
     rounds.append(model := cross_fit(model, backbone, model.pilot_problem()))
-    if not (model.most_rounds or model.is_settled):
+    if not (model.most_rounds or model.is_settled):  # it was misled by a false lean
         return cross_fit(model, backbone, model.pilot_problem())
     return max(rounds, key=lambda found: found.r2)

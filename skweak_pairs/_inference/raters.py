@@ -151,10 +151,10 @@ def known_raters(table: dict[str, Any] | None, pairs: Pairs) -> Positions:
 
 
 def rater_table(
-    pairs: Pairs, weights: Floats, counted: NDArray[Any], fit: RaterFit
+    raters: Any, weights: Floats, counted: NDArray[Any], fit: RaterFit
 ) -> tuple[dict[str, Any], Positions]:
     """Give `raters_`, and each one's place among the `counted`, or -1 for none."""
-    names, codes = number_raters(pairs.raters)
+    names, codes = number_raters(raters)
     n_answers = np.bincount(codes, weights > 0).astype(np.intp)
     names, n_answers = names[n_answers > 0], n_answers[n_answers > 0]
     known = {name: place for place, name in enumerate(counted.tolist())}

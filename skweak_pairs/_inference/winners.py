@@ -54,8 +54,8 @@ class WinnerAnswers(AnswerModel):
         if not (share := apparent_lean(shown)):
             return 0.0
         shown = shown.sample(_SOME_ANSWERS)
-        some = Rows(self._positions[shown.index], shown.y, shown.weights)
-        some = self.given.with_main(rows=some).compact()
+        rows = replace(shown, index=self._positions[shown.index])
+        some = self.given.with_main(rows=rows).compact()
         if (matrix := linear_view(self.backbone, some)) is None:
             return 3 * np.arctanh(share)
         first, second = map(standardised(matrix).__getitem__, some.rows.index.T)
@@ -120,7 +120,7 @@ class WinnerAnswers(AnswerModel):
     def _answers(self) -> Rows:
         """Ask for the answers themselves, with the residuals as part of their noise."""
         found, rows = self.consensus, self.consensus.rows
-        damp = damping(2 * found.variance * found.gain**2)
+        damp: Any = damping(2 * found.variance * found.gain**2)
         damp = damp if self.raters or found.lean else 1
         y = np.column_stack([(1 + rows.y) / 2, damp * found.gain, damp * found.offsets])
         return Rows(self._positions[rows.index], y, rows.weights)

@@ -122,7 +122,8 @@ class BinaryClassifier(PairClassifier):
         Parameters
         ----------
         X : Pairs, array of shape (n_pairs, 2, ...) or items of shape (n_items, ...)
-            Pairs, ideally sharing no item with those trained on, or single items.
+            Pairs or single items. An item of the fit is scored as if it were new,
+            unless these are the very pairs of the fit.
         y : array-like of shape (n_pairs,) or (n_items,)
             Confidences for pairs; labels, 0 or 1, for single items.
         sample_weight : array-like of shape (n_pairs,) or (n_items,), optional

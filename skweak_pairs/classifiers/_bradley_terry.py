@@ -22,9 +22,9 @@ class BradleyTerryClassifier(BinaryClassifier):
 
     Each item has a worth: a function of its features, plus a residual that only the
     raters can see. The log-odds that the second item wins are the difference in worth
-    (Bradley and Terry, 1952), times the rater's gain and plus their bias if the pairs
-    have raters. The top `prior` share of the worths is the positive class.
-    Probabilities are of that class, not of winning.
+    (Bradley and Terry, 1952), times the rater's gain, plus their lean to the second
+    seat. The top `prior` share of the worths is the positive class. Probabilities are
+    of that class, not of winning.
 
     Parameters
     ----------
@@ -108,7 +108,8 @@ class BradleyTerryClassifier(BinaryClassifier):
         Parameters
         ----------
         X : Pairs, array of shape (n_pairs, 2, ...) or items of shape (n_items, ...)
-            Pairs, ideally sharing no item with those trained on, or single items.
+            Pairs or single items. An item of the fit is scored as if it were new,
+            unless these are the very pairs of the fit.
         y : array-like of shape (n_pairs,) or (n_items,)
             Winners for pairs; labels, 0 or 1, for single items.
         sample_weight : array-like of shape (n_pairs,) or (n_items,), optional

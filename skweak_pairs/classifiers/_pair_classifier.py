@@ -83,7 +83,7 @@ class PairClassifier(BackboneClassifier, ABC):
             in the description of the class.
         sample_weight : array-like of shape (n_pairs,), optional
             A weight of 2 counts as judging the pair twice. For shares of votes, pass
-            their number.
+            their number. Weights that average below 1 are only relative.
 
         Returns
         -------
@@ -118,7 +118,9 @@ class PairClassifier(BackboneClassifier, ABC):
         draft.backbone_, draft._link = fitted.fit.backbone, fitted.link
         places = np.zeros(0, dtype=np.intp)
         if raters is not None and (found := fitted.model.raters):
-            draft.raters_, places = rater_table(pairs, read.weights, raters, found)
+            draft.raters_, places = rater_table(
+                pairs.raters, read.weights, raters, found
+            )
             announce(check_raters(draft.raters_))
         draft._adopt(fitted._replace(rater_rows=np.append(places, -1)), labels)
         return self._take_state(draft)

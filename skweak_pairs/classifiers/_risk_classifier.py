@@ -28,9 +28,9 @@ class RiskClassifier(BinaryClassifier):
     loss : {"logistic", "sigmoid", "squared"}, default="logistic"
         The loss of a score against a class.
     calibrate : bool, default=True
-        Fit a scale and an offset of the score to the confidences after training. With
-        False, the model is the minimiser of the published risk, on the answers as they
-        were given: raters are reported in `raters_`, but not corrected for.
+        Correct the answers for how the raters use the scale, and fit a scale and an
+        offset of the score to them after training. With False, the model is the
+        minimiser of the published risk, on the answers as they were given.
     """
 
     _: KW_ONLY

@@ -49,8 +49,6 @@ class SameClassClassifier(PairClassifier):
 
     Attributes
     ----------
-    n_classes_ : int
-        The number of classes, given or found.
     classes_ : ndarray of shape (n_classes,)
         0 to ``n_classes - 1``, or the labels' own names, sorted.
     class_shares_ : ndarray of shape (n_classes,)
@@ -88,17 +86,16 @@ class SameClassClassifier(PairClassifier):
         return Method(self._answer_kind, n_classes=len(self.classes_))
 
     def _method_for(self, problem: Problem) -> Method:
-        method, most = self._method(), np.count_nonzero(problem.item_weights) // 2
-        if (
-            self.n_classes != "auto"
-            or (most := min(most, _MOST_CLASSES)) <= method.n_classes
-        ):
+        method, n_items = self._method(), int(np.count_nonzero(problem.item_weights))
+        most = min(n_items // 2, _MOST_CLASSES)
+        if self.n_classes != "auto" or most <= method.n_classes:
             return method
         found = count_classes(method, self.backbone_, problem, most)
         return method._replace(n_classes=found)
 
     @property
     def n_classes_(self) -> int:
+        """The number of classes, given or found."""
         return len(self.classes_)
 
     def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Pairs, Rows]:
@@ -191,7 +188,8 @@ class SameClassClassifier(PairClassifier):
         Parameters
         ----------
         X : Pairs, array of shape (n_pairs, 2, ...) or items of shape (n_items, ...)
-            Pairs, ideally sharing no item with those trained on, or single items.
+            Pairs or single items. An item of the fit is scored as if it were new,
+            unless these are the very pairs of the fit.
         y : array-like of shape (n_pairs,) or (n_items,)
             Answers for pairs; labels, as in `classes_`, for single items.
         sample_weight : array-like of shape (n_pairs,) or (n_items,), optional

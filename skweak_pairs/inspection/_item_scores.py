@@ -42,6 +42,9 @@ def item_scores(
     Raters whom the fit met keep their gain and bias; others are judged on these
     answers. The pairs may be those that the model was trained on, or new ones.
 
+    Where a few items have many votes on each pair, or the pairs form a ladder, the
+    answers alone decide. If no pair links some groups of items, every error is wide.
+
     Parameters
     ----------
     estimator : fitted BradleyTerryClassifier, or a Pipeline or search that ends in one

@@ -106,6 +106,14 @@ def encoded_texts():
     return sp.Pairwise(FunctionTransformer(lambda t: np.eye(6))).fit_transform(pairs)
 
 
+def on_seen(model, y):
+    pairs = sp.Pairs(JUDGED.items, JUDGED.index)
+    return Case(
+        lambda: model.fit(pairs[::2], y[::2]),
+        lambda fitted: [fitted.score(pairs[k::2], y[k::2]) for k in (0, 1)],
+    )
+
+
 def on_judged(model, y, needs=()):
     def ask(fitted):
         answers = [fitted.predict_proba(ITEMS[:8]), fitted.score(JUDGED, y)]
@@ -282,6 +290,11 @@ CASES = {
     "bradley_terry_trees": on_judged(
         sp.BradleyTerryClassifier(backbone=TREES, **SEEDED), WINNERS, ("lightgbm",)
     ),
+    # These hold their items' held-out scores, and one rater's scale and lean.
+    "matching_on_seen_items": on_seen(
+        sp.ConfidenceMatchingClassifier(), GRADES / 2 - 0.2
+    ),
+    "bradley_terry_on_seen_items": on_seen(sp.BradleyTerryClassifier(), WINNERS),
     "item_scores": Case(
         lambda: item_scores(bradley_terry(), JUDGED, WINNERS),
         lambda scores: [scores.score, scores.std],

@@ -45,7 +45,7 @@ class Trainer:
     def fit(self, problem: Problem) -> Trained:
         """Train, and leave the module on the CPU."""
         settings, train, held_out = self.settings, problem, None
-        earlier = problem.tuning and [{}] * int(problem.tuning.capacity)
+        earlier: Any = problem.tuning and [{}] * int(problem.tuning.capacity)
         if settings.early_stopping and not earlier:
             train, held_out = problem.holdout(settings.validation_fraction)
         check_data_suffices(
