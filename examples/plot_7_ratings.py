@@ -43,8 +43,8 @@ answers = pd.DataFrame(
 answers.head()
 
 # %%
-# Join the tables by id and turn the words into differences. Customers recur, so hold
-# out pairs that share none with the rest.
+# Join the tables by id and turn the words into differences. Hold out some of the
+# answers to check the model by.
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split

@@ -48,7 +48,7 @@ class Consensus:
             rows.index.ravel(), rows.weights.repeat(2), n_items
         )
         self.scale, self.scale_std, self.variance = 0.0, 0.0, 1.0
-        self._scores, self._residuals, self._shift = np.zeros((3, n_items))
+        self.scores, self._residuals, self._shift = np.zeros((3, n_items))
         self._gap_variance = np.zeros(len(rows))
         self._wins, self._weights = (1 + rows.y) / 2, rows.weights
         self.items_recur = self.n_answers[rows.index].mean() >= _OFTEN
@@ -76,7 +76,7 @@ class Consensus:
         If the residuals' `variance` is given, the scores are worths already, and no
         scale is fitted. Otherwise a second fit goes on from the first.
         """
-        worths, self._scores, self._is_given = self.worths, scores, bool(variance)
+        worths, self.scores, self._is_given = self.worths, scores, bool(variance)
         if variance:
             self.scale, self.variance = 1.0, variance
         else:
@@ -113,24 +113,27 @@ class Consensus:
         are_known = GAIN in self.rows.columns and not self.raters
         if self.items_recur and sides.any() and not are_known:
             pull, information, *_ = self._derivatives(graph.differences(self.worths))
-            force, precisions = (
-                graph.net(information * sides),
-                graph.by_edge(information),
-            )
-            seats = sides - graph.differences(graph.solve(precisions, 1e-9, force))
+            gain, precisions = self._nonzero_gain, graph.by_edge(information)
+            mimic = graph.solve(precisions, 1e-9, graph.net(information * sides / gain))
+            seats = sides / gain - graph.differences(mimic)
             known = information @ seats**2
-            if (share := known / information.sum()) > _IN_CYCLES:
+            if (share := known / (information @ gain**-2)) > _IN_CYCLES:
                 # The more the seats follow the items, the more a false lean would cost.
                 z = (self.lean + pull @ seats / known) * known**0.5
                 is_clear = abs(z) > 4 * (1 - share)
                 self.lean, self.cycles_show_lean = self.lean * is_clear, True
-                return seats * is_clear
+                return seats * gain * is_clear
         return sides * (bool(self.lean) and not (self._is_given or are_known))
+
+    @property
+    def _nonzero_gain(self) -> Floats:
+        """What a lean is divided by to give a gap."""
+        return np.where(self.gain == 0, 1e-9, self.gain)
 
     @property
     def worths(self) -> Floats:
         """The mean of each item's worth."""
-        return self.scale * self._scores + self._residuals
+        return self.scale * self.scores + self._residuals
 
     @property
     def offsets(self) -> Floats:
@@ -145,7 +148,7 @@ class Consensus:
         """
         known = np.maximum(1 - self.item_variances / self.variance, 1e-9)
         return (
-            self.scale * self._scores + self._residuals / known,
+            self.scale * self.scores + self._residuals / known,
             known / self.variance,
         )
 
@@ -181,8 +184,8 @@ class Consensus:
         pull, information, curvature, noise = self._derivatives(before)
         precisions, ridge = graph.by_edge(curvature), 1 / self.variance
         step = graph.solve(precisions, ridge, graph.net(pull) - ridge * self._residuals)
-        if not self._is_given and self._scores.any():
-            gaps = graph.differences(self._scores)
+        if not self._is_given and self.scores.any():
+            gaps = graph.differences(self.scores)
             coupling = graph.net(curvature * gaps)
             self._shift = graph.solve(precisions, ridge, coupling, self._shift)
             slope = pull @ gaps - coupling @ step - _SCALE_PRECISION * self.scale
@@ -204,10 +207,13 @@ class Consensus:
         mean = after - variance * own * left
         self._cavity = mean, variance
         if self._seats is not None and self._seats.any():
-            slope = self._seats @ left - _LEAN_PRECISION * self.lean
-            self.lean += float(slope / (curvature @ self._seats**2 + _LEAN_PRECISION))
+            seats = self._seats / self._nonzero_gain
+            slope = seats @ left - _LEAN_PRECISION * self.lean
+            self.lean += float(slope / (curvature @ seats**2 + _LEAN_PRECISION))
         # An upset has much slope and no curvature, and would be overshot.
-        reach = max(_LONGEST_STEP, min(self.variance, _MOST_VARIANCE) ** 0.5)
+        reach = max(_LONGEST_STEP, self.variance**0.5)
+        if self.variance == _FLAT:  # a ladder's ends must go far, but no gap may
+            step /= max(1, np.abs(self.gain * (after - before)).max() / _LONGEST_STEP)
         self._residuals = self._residuals + step.clip(-reach, reach)
         # Ties and margins count for more, as they scatter less than winners do.
         spared = self.rows.weights @ (1 - self.rows.y**2) / 4
@@ -247,7 +253,9 @@ class Consensus:
         if are_all_new and not self._is_given:
             divisor = raters.crowd.normalise()
             self.gain /= divisor
-            self.scale *= divisor
+            # The scores may have followed the raters who answer backwards.
+            self.scale *= abs(divisor)
+            self.scores = np.sign(divisor) * self.scores
             self._residuals = divisor * self._residuals
             self.variance *= divisor**2
             self._gap_variance = divisor**2 * self._gap_variance

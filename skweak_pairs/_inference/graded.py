@@ -79,8 +79,8 @@ class GradedAnswers(AnswerModel):
         self.needs_pilot = self.kind.is_confidence and (
             RATER in rows.columns or any(q.is_in_doubt for q in self._questions)
         )
-        leans = np.squeeze([question.lean for question in self._questions])
-        self._taught = evened_out(replace(rows, y=rows.y - leans))
+        y = np.column_stack([question.first_guess() for question in self._questions])
+        self._taught = evened_out(replace(rows, y=y.reshape(rows.y.shape)))
 
     def pilot_problem(self) -> Problem:
         return self.given.with_main(rows=self._taught)

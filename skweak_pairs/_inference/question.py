@@ -12,7 +12,7 @@ from .._pairs import Rows
 from .._utils import Floats
 from .raters import RATER, RaterFit, rater_codes
 from .regression import ONE_RATER, correlation, regress
-from .scale import common_gain, may_be_off_scale
+from .scale import common_gain, first_gain, may_be_off_scale
 from .seats import apparent_lean, proven_lean
 
 _FEW_ROWS, _SOME_ROWS = 30, 3000
@@ -34,6 +34,12 @@ class Question:
         some = self._given[self._some]
         is_off = bool(self.lean) or may_be_off_scale(self.kind, some)
         return is_off and len(some) >= _FEW_ROWS
+
+    def first_guess(self) -> Floats:
+        """Give the answers as a first pilot is to learn them."""
+        rows = replace(self._given, y=self._given.y - self.lean)
+        gain = 1 if RATER in rows.columns else first_gain(rows)
+        return self.kind.tie + self.size * rows.y / gain
 
     def fitted(self, scores: Floats) -> Self:
         """Give a copy that knows each rater's `gain`, `bias` and `weight`."""

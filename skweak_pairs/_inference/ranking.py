@@ -4,6 +4,7 @@ from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import iqr
 
 from .._pairs import FEW_ITEMS, Rows
 from .._utils import Finding, Floats
@@ -64,10 +65,12 @@ def _without_prior(found: Consensus) -> Consensus | None:
     if (n_used := used.sum()) > _MOST_FREE:
         return None
     (free := deepcopy(found)).forget_prior()
-    error = graph.variances_in_groups(free.precisions(), free.variance)[used].mean()
-    wider = free.worths[used].var() - found.worths[used].var()
+    # Robust measures, as an item that only guessers judged could be anywhere.
+    error = np.median(graph.variances_in_groups(free.precisions(), free.variance)[used])
+    wide, narrow = (iqr(fit.worths[used], scale="normal") ** 2 for fit in (free, found))
     n_edges = graph.ends.shape[1]
     is_chain = np.bincount(graph.ends.ravel()).max() <= 2 and n_edges >= n_used - 1
     is_planned = is_chain or found.rows.weights.sum() >= _MANY_VOTES * n_edges
     needs_none = is_planned and (n_used < FEW_ITEMS or error < found.variance / 20)
-    return free if needs_none or wider > _TOO_WIDE * (found.variance + error) else None
+    is_refuted = wide - narrow > _TOO_WIDE * (found.variance + error)
+    return free if needs_none or is_refuted else None

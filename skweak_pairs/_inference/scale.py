@@ -13,7 +13,7 @@ from .._utils import Floats
 # Calibrated answers about an easy task reach this far. Timid ones may be this small.
 _WHOLE, _LEAST = 0.83, 0.1
 # Answers without noise end this soon after most of their size is accounted for.
-_SHARP = 1.12
+_SHARP, _MANY = 1.12, 20
 # Answers may have been exaggerated if this share of so many lie at the very ends.
 _PILED_UP, _ENOUGH = 0.15, 100
 # Shares of an error: what a gain must leave to overrule the answers' own look.
@@ -27,9 +27,15 @@ class _Curve(NamedTuple):
     slope: float
 
 
+def first_gain(rows: Rows) -> float:
+    """Guess the gain from the look of the answers alone."""
+    reach = max(_reach(rows)[0], _LEAST)
+    return reach if reach < _WHOLE else 1.0
+
+
 def may_be_off_scale(kind: AnswerKind, rows: Rows) -> bool:
     """Whether the answers look timid or exaggerated enough to call for a pilot."""
-    return _reach(rows)[0] < _WHOLE or _may_be_bold(kind, rows)
+    return first_gain(rows) < 1 or _may_be_bold(kind, rows)
 
 
 def common_gain(kind: AnswerKind, scores: Floats, rows: Rows, least: float) -> float:
@@ -64,13 +70,11 @@ def _reach(rows: Rows) -> tuple[float, float]:
     sizes, squares = np.abs(rows.y[order]), (rows.weights * rows.y)[order] ** 2
     if not squares.any():
         return 1.0, _BETTER
-    top, tip = sizes[
-        np.searchsorted(np.cumsum(squares), np.array([0.9, 0.97]) * squares.sum())
-    ]
+    top = sizes[np.searchsorted(np.cumsum(squares), 0.9 * squares.sum())]
     typical = np.average(sizes.clip(max=top) ** 2, weights=squares)
-    # Where a class is rare, so are the items that surely belong to it.
+    # A rare class may have no item that surely belongs to it, unless many look alike.
     if typical > TAILED * np.average(rows.y**2, weights=rows.weights**2):
-        return float(tip), _BETTER
+        return float(top) if np.sum(sizes * _SHARP > top) > _MANY else 1.0, _BETTER
     # The end of a scale of points, or of clipped noise, is no sign of an end to these.
     if sizes[-1] < _SHARP * top and sizes[-1] > sizes[-2:][0]:
         return float(top), _FAR_BETTER

@@ -26,6 +26,8 @@ from .seats import apparent_lean, proven_lean
 # The spread of the worths that a backbone is asked for: that of usual log-odds.
 _SPREAD = 2.0
 _SOME_ANSWERS = 3000
+# With fewer rows, folds would say less than a flattering fit does.
+_FEW_ROWS = 15
 
 
 class WinnerAnswers(AnswerModel):
@@ -80,7 +82,7 @@ class WinnerAnswers(AnswerModel):
         is_cheap = self._by_item or not self.backbone._is_flexible
         n_folds, rng = 5 if is_cheap else 3, np.random.default_rng(0)
         self._scored = problem.rows.index
-        if len(problem) < 15:  # folds would say less than a flattering fit does
+        if len(problem) < _FEW_ROWS:
             return 0 * self._scored
         return assign_folds(problem.distinct_index(), [1 / n_folds] * n_folds, rng)
 
@@ -101,6 +103,7 @@ class WinnerAnswers(AnswerModel):
         if not self.is_settled:
             return self._start(found.rows, 0.0)
         raters = found.fit(scores).raters
+        self.held_out[self._positions] = found.scores
         self.raters = raters.summary(found.lean) if raters else None
 
     def problem(self, prior: float) -> Problem:
@@ -132,6 +135,13 @@ class WinnerAnswers(AnswerModel):
         _, spread = score_moments(fit.scores)
         scale = float(LOGITS_PER_DEVIATION * ratio / spread)
         return link_at_prior(scale, prior, fit.population[0])
+
+    def excess_variance(self) -> float:
+        """Give what the fit's own errors add to the residuals' variance."""
+        found = self.consensus
+        by_variance = found.variance * np.expm1(found.log_variance_std**2)
+        by_flattery = found.scale**2 / 2 * (len(self._scored) < _FEW_ROWS)
+        return float(by_variance + found.scale_std**2 + by_flattery)
 
     def label_weight(self, unit: float) -> float:
         return unit  # the loss already allows for what only the raters can see

@@ -66,9 +66,7 @@ class BradleyTerryClassifier(BinaryClassifier):
         # The variance of the worth that a new item's features leave open.
         found = fitted.model.consensus
         self._residual_variance, self._lean = found.variance, found.lean
-        # What the errors in that, and in the scale of the scores, add to it.
-        by_variance = found.variance * np.expm1(found.log_variance_std**2)
-        self._residual_excess = by_variance + found.scale_std**2
+        self._residual_excess = fitted.model.excess_variance()
         if fitted.learnt_from == "labels":
             self._residual_excess += found.scale**2
         if self.prior == "auto" and not (labels and np.ptp(labels.y)):

@@ -135,3 +135,16 @@ def test_a_brief_rater_s_few_ties_are_answers():
     y, who = np.round(2 * DATA.c) / 2, np.arange(1000) // 2
     pairs = Pairs(DATA.items, np.arange(2000).reshape(-1, 2), raters=who)
     assert make_model().fit(pairs, y).raters_["weight"].all()
+
+
+@pytest.mark.filterwarnings("ignore::skweak_pairs.exceptions.RaterWarning")
+@pytest.mark.parametrize("n_items", [200, 5000])
+def test_a_busy_backwards_rater_spoils_neither_the_lean_nor_the_scale(n_items):
+    data = choices(n_items, 3000, gains=np.repeat([-1.0, 1.0], [6, 4]), bias=0.5)
+    raters = np.maximum(data.pairs.raters, 5)
+    pairs = Pairs(data.pairs.items, data.pairs.index, raters=raters)
+    model = BradleyTerryClassifier(prior=0.5).fit(pairs, data.y)
+    slope, _ = np.polyfit(item_scores(model, pairs, data.y).score, data.worth, 1)
+    assert slope == pytest.approx(1, abs=0.4)
+    if n_items == 200:  # only cycles show a lean beside so muddled a pilot
+        assert model.raters_["bias"].mean() == pytest.approx(0.5, abs=0.2)

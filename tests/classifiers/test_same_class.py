@@ -77,7 +77,7 @@ def test_classes_that_the_start_merged_are_told_apart(backbone, monkeypatch):
 
 
 def test_a_spare_class_stays_empty_and_is_reported():
-    with pytest.warns(WeakFitWarning, match=r"3 of 4 are empty.*fewest_classes"):
+    with pytest.warns(WeakFitWarning, match=r"3 of 4 are empty.*'auto'"):
         model = SameClassClassifier(4).fit(DATA.pairs, DATA.same)
     assert NEW.matched_accuracy(model) > 0.95
 
