@@ -39,11 +39,11 @@ def train(
 def count_classes(method: Method, backbone: Backbone, given: Problem, most: int) -> int:
     """Count the classes of a pilot with some to spare. `method` has the least."""
     share = np.average(given.rows.y, weights=given.rows.weights)
-    tried = int(min(max(1.5 / (share + 1e-3), method.n_classes) + 2, most))
+    tried = int(min(max(1.5 / max(share, 0.05), method.n_classes) + 2, most))
     while True:
         spare = SameClassAnswers(method._replace(n_classes=tried), backbone, given)
         found = cast(SameClassAnswers, learn_raters(spare, backbone)).n_classes_found()
-        if found < tried or tried == most:
+        if found <= 0.8 * tried or tried == most:
             return max(found, method.n_classes)
         tried = min(2 * tried, most)
 

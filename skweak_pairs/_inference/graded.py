@@ -95,12 +95,13 @@ class GradedAnswers(AnswerModel):
         rows, last = self._asked, self._questions[-1]
         rough = self._correction([1 / q.lines.boldest for q in self._questions])
         self.r2, self.raters = last.r2, last.report(rough.weight)
+        if RATER not in rows.columns:
+            return  # nobody can outvote anybody, so the first guess stands
         taught = self._taught, rough.correct(self.kind, rows, rater_codes(rows))
         before, after = ((r.y - self.kind.tie).T * r.weights for r in taught)
         self.is_settled = (
             correlation(before, after, np.ones(1), centred=False) > _SETTLED
         )
-        self.is_settled |= RATER not in rows.columns
         self._taught = taught[1]
 
     def _correction(self, common_gains: list[float]) -> RaterCorrection:

@@ -113,7 +113,10 @@ class SameClassAnswers(AnswerModel):
 
         stretch = 1.0
         if fitted.learnt_from != "labels":
-            stretch, _ = fit_temperature(loss, scores[some], (-2, 2))
+            is_flattered = held_out is None and backbone._is_flexible
+            stretch, _ = fit_temperature(
+                loss, scores[some], (-2, 2 * (not is_flattered))
+            )
         self.rates = _fit_rates(chance_of_sharing(stretch * scores), rows)
         self.raters = self.rates.raters
         return fitted._replace(link=Link(stretch))

@@ -37,7 +37,7 @@ def remember(pairs: Pairs, weights: Floats, fitted: Fitted) -> tuple[Any, Any]:
     given, is_flexible = model.given, backbone._is_flexible
     used, size = np.flatnonzero(given.item_weights), prod(given.items.shape[1:])
     forgets = len(used) * max(r2, _LEAST_R2) > _FORGETS * size * prod(problem.outputs)
-    if (forgets and not is_flexible) or are_names(given.items):
+    if (forgets and not is_flexible) or are_names(given.items, used):
         return None, None
     codes, index = _codes(pairs), given.distinct_index()
     n_distinct = len(np.unique(codes[0][pairs.index]))

@@ -92,7 +92,7 @@ class WinnerAnswers(AnswerModel):
 
     def fit_raters(self, scores: Floats) -> None:
         self.held_out = np.zeros(self.given.items.shape[0])
-        if not are_names(self.given.items):
+        if not are_names(self.given.items, self._positions):
             self.held_out[self._scored] = _standardised(scores, scores)
         found, scores = self.consensus, self.held_out[self._positions]
         self.is_settled = found.cycles_show_lean or not found.lean

@@ -100,11 +100,11 @@ def recurring_items(items: Any, index: Positions) -> Positions:
     return index if _meet_equals(merged) and _are_coarse(table, merged) else merged
 
 
-def are_names(items: Any) -> bool:
+def are_names(items: Any, used: Positions) -> bool:
     """Whether the features only say which item it is, as rows of an identity do."""
-    some = as_matrix(items[:_SAMPLED_ROWS])
+    some = as_matrix(items[used[:_SAMPLED_ROWS]])
     are_flags = (some != 0).sum() == (some == 1).sum() == some.shape[0]
-    return bool(are_flags and np.all(some.sum(axis=1) == 1))
+    return bool(are_flags and some.sum(axis=1).max() == some.sum(axis=0).max() == 1)
 
 
 def _meet_equals(merged: Positions) -> bool:

@@ -64,6 +64,14 @@ def test_exaggerated_answers_do_not_raise_the_score(habit):
     assert model.score(X[1000:], y[1000:]) == pytest.approx(actual, abs=0.04)
 
 
+def test_habits_that_no_linear_model_could_see():
+    X = np.random.default_rng(0).normal(size=(1000, 2, 2))
+    p = expit(8 * X.prod(axis=2) - 2)
+    y = (p[:, 1] - p[:, 0]) / 2 - 0.2
+    found = make_model(backbone="trees", prior=p.mean()).fit(X, y)._rater_correction
+    assert_allclose([found["gain"], found["offset"]], [[[0.5]], [[-0.2]]], atol=0.04)
+
+
 def test_pairs_that_are_mostly_sorted_have_no_lean():
     rng = np.random.default_rng(0)
     c = DATA.c + rng.normal(0, 0.3, len(DATA.c))

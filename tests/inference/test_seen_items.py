@@ -109,3 +109,11 @@ def test_a_column_that_nothing_uses_has_no_importance():
     model = make_model(prior=0.5).fit(pairs[:700], STEPS[:700])
     found = permutation_importance(model, pairs[700:], STEPS[700:], n_repeats=1)
     assert found.importances_mean[-1] == 0 < found.importances_mean[:-1].mean()
+
+
+def test_flags_of_a_few_categories_are_no_names():
+    towns = np.arange(120) % 4
+    pairs = Pairs(np.eye(4)[towns], PAIRS.index)
+    y = np.sign(np.diff(towns[PAIRS.index])[:, 0])
+    model = make_model("bradley_terry", prior=0.5).fit(pairs, y)
+    assert np.ptp(model.predict_proba(np.eye(4))[:, 1]) > 0.9
