@@ -83,3 +83,13 @@ def exaggeration(folder, seeds):
                 actual = np.where(model.predict(X[:, 0]), p[:, 0], 1 - p[:, 0]).mean()
                 gaps.append(model.score(X[1000:], y[1000:]) - actual)
             print_figure(f"{unseen:.0%} of the log-odds unseen, {way}", np.mean(gaps))
+
+    # No method could do better here: the two tasks give the very same answers.
+    X = np.random.default_rng(0).normal(size=(5000, 2, 1))
+    easy = expit(4 * X[..., 0])
+    y = easy[:, 1] - easy[:, 0]
+    model = ConfidenceMatchingClassifier(prior=0.5).fit(X[:1000], y[:1000])
+    print_figure("Equal answers: score", model.score(X[1000:], y[1000:]))
+    for way, p in {"calibrated": easy, "doubled": 0.25 + easy / 2}.items():
+        actual = np.where(model.predict(X[:, 0]), p[:, 0], 1 - p[:, 0]).mean()
+        print_figure(f"Equal answers: accuracy if they were {way}", actual)

@@ -17,7 +17,7 @@ from .out_of_fold import out_of_fold
 
 # A linear model remembers next to nothing with this many items for each feature, over
 # the share of the answers that it explains, or over this least share.
-_FORGETS, _LEAST_R2 = 60, 0.1
+_FORGETS, _LEAST_R2 = 20, 0.1
 # Shares of the items of pairs: those that recur, from which a flexible model is fitted
 # again, and those that were seen, up to which it can still be judged without that.
 _RECURRING, _TOLERATED = 0.1, 0.3
@@ -36,7 +36,9 @@ def remember(pairs: Pairs, weights: Floats, fitted: Fitted) -> tuple[Any, Any]:
     model, (backbone, problem, *_, r2, _) = fitted.model, fitted.fit
     given, is_flexible = model.given, backbone._is_flexible
     used, size = np.flatnonzero(given.item_weights), prod(given.items.shape[1:])
-    forgets = len(used) * max(r2, _LEAST_R2) > _FORGETS * size * prod(problem.outputs)
+    # An item is the better remembered, the more pairs it is in.
+    least = _FORGETS * size * prod(problem.outputs) * min(2 * len(given) / len(used), 3)
+    forgets = len(used) * max(r2, _LEAST_R2) > least
     if (forgets and not is_flexible) or are_names(given.items, used):
         return None, None
     codes, index = _codes(pairs), given.distinct_index()
@@ -52,7 +54,8 @@ def remember(pairs: Pairs, weights: Floats, fitted: Fitted) -> tuple[Any, Any]:
         own = backbone._scores_at(given.items, used)
         scores = own.mean() + own.std() * model.held_out
     elif is_wanted and backbone._capacity is not None:
-        scores = out_of_fold(fitted.fit, _folds(given, index, 4 if recur else 2), used)
+        n_folds = (3 if backbone._trains_in_batches else 4) if recur else 2
+        scores = out_of_fold(fitted.fit, _folds(given, index, n_folds), used)
     if not recur and len(pairs) > _MOST_PAIRS:
         return None, scores
     seen, asked = {"items": codes[:, used]}, _pair_codes(pairs, codes)
