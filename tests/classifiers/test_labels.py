@@ -55,9 +55,15 @@ def fit_without(category, model, *data):
         return model.fit(*data)
 
 
+# The others differ from one of these only in the main term's formula.
+FAMILIES = ["match_difference", "crcr", "sd", "bradley_terry", "same_class"]
+
+
 @quiet
-@pytest.mark.parametrize("backbone", BACKBONES)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("method", "backbone"),
+    [(m, b) for m in METHODS for b in BACKBONES if b == "linear" or m in FAMILIES],
+)
 def test_labels_teach_what_the_answers_do_not_show(method, backbone):
     X, y = draw(300).given_to(method)
     others = draw(200, seed=1).items
