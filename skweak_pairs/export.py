@@ -19,19 +19,19 @@ __all__ = ["to_lightgbm", "to_sklearn", "to_torch"]
 
 
 def to_sklearn(estimator: Any) -> LogisticRegression | Pipeline:
-    """Give a model with the linear backbone as plain scikit-learn objects.
+    """Give a model with the linear or kernel backbone as plain scikit-learn objects.
 
     Parameters
     ----------
     estimator : fitted classifier, or a Pipeline or search that ends in one
-        Its backbone must be linear.
+        Its backbone must be linear or a kernel.
 
     Returns
     -------
     LogisticRegression or Pipeline
         Fitted, and giving the same classes and probabilities for the same single items.
-        A Pipeline has copies of the earlier steps, taken out of their `Pairwise`, and a
-        step that flattens the items if they are images.
+        A Pipeline has copies of the earlier steps, taken out of their `Pairwise`, a
+        step that flattens the items if they are images, and a kernel's own steps.
 
     Examples
     --------
@@ -44,23 +44,23 @@ def to_sklearn(estimator: Any) -> LogisticRegression | Pipeline:
     (LogisticRegression(), array([0, 1]))
     """
     classifier = _classifier_in(estimator, "to_sklearn")
-    plain = LogisticRegression()
-    plain.coef_, plain.intercept_ = classifier.coef_, classifier.intercept_
-    plain.classes_ = classifier.classes_.copy()
-    plain.n_features_in_ = classifier.n_features_in_
+    own_steps, coef, intercept = classifier._standalone()
+    plain, link = LogisticRegression(), classifier._link
+    plain.coef_, plain.intercept_ = link.scale * coef[link.order], link(intercept)
+    plain.classes_, plain.n_features_in_ = classifier.classes_.copy(), coef.shape[1]
     plain.n_iter_ = np.array([classifier.n_iter_])
+    first = own_steps[0][1] if own_steps else plain
     if hasattr(classifier, "feature_names_in_"):
-        plain.feature_names_in_ = classifier.feature_names_in_.copy()
+        first.feature_names_in_ = classifier.feature_names_in_.copy()
 
     steps = [(name, _unwrapped(step)) for name, step in earlier_steps(estimator)]
     for name, step in steps:
         _check_independent(name, step)
     if len(classifier._item_shape) > 1:
-        flatten = methodcaller("reshape", -1, plain.n_features_in_)
+        flatten = methodcaller("reshape", -1, classifier.n_features_in_)
         steps.append(("flatten", FunctionTransformer(flatten)))
-    if not steps:
-        return plain
-    return Pipeline(_named_apart([*deepcopy(steps), ("logisticregression", plain)]))
+    steps = [*deepcopy(steps), *own_steps, ("logisticregression", plain)]
+    return Pipeline(_named_apart(steps)) if len(steps) > 1 else plain
 
 
 def to_lightgbm(estimator: Any) -> Any:

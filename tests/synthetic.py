@@ -20,7 +20,7 @@ from skweak_pairs import (
     SconfClassifier,
     SDClassifier,
 )
-from skweak_pairs.backbones import MLP, BoostedTrees, Linear
+from skweak_pairs.backbones import MLP, BoostedTrees, Kernel, Linear
 
 PRIOR = 0.3
 DIRECTION = np.array([0.8, -0.6, 0.0])
@@ -39,7 +39,15 @@ METHODS = {
     "same_class": partial(SameClassClassifier, n_classes=2),
 }
 SIMILARITIES = ["sconf", "sd", "match_similarity", "same_class"]
-BACKBONES = ["linear", "mlp", "trees"]
+BACKBONES = ["linear", "mlp", "trees", "kernel"]
+# The others differ from one of these only in the main term's formula.
+FAMILIES = ["match_difference", "crcr", "sd", "bradley_terry", "same_class"]
+SOME_MODELS = [
+    (method, backbone)
+    for method in METHODS
+    for backbone in BACKBONES
+    if backbone == "linear" or method in FAMILIES
+]
 
 
 def posterior(items, prior=PRIOR, sharpness=8.0):
@@ -134,6 +142,8 @@ def small_backbone(name, **params):
     if name == "trees":
         pytest.importorskip("lightgbm")
         return BoostedTrees(**{"num_leaves": 8} | params)
+    if name == "kernel":
+        return Kernel(**{"n_components": 40, "gamma": 0.5} | params)
     return Linear(**{"l2": 1e-4} | params)
 
 

@@ -50,7 +50,8 @@ def test_other_searches_are_refused():
 @pytest.mark.filterwarnings("ignore::skweak_pairs.exceptions.WeakFitWarning")
 def test_a_search_of_a_pipeline_finds_the_number():
     data = kinds([1] * 4)
-    pipeline = make_pipeline(Pairwise(StandardScaler()), SameClassClassifier())
+    classifier = SameClassClassifier(backbone="linear")
+    pipeline = make_pipeline(Pairwise(StandardScaler()), classifier)
     grid = {"sameclassclassifier__n_classes": [2, 3, 4, 5, 6]}
     search = GridSearchCV(pipeline, grid, cv=3, refit=fewest_classes)
     assert len(search.fit(data.pairs, data.same).classes_) == 4

@@ -35,7 +35,7 @@ def cross_fit(
         part = problem.with_main(rows=rows[train].sample(n_rows))
         # A row may stand for all the answers about an item.
         n_seen = sum(n for n, *_ in searches) * len(model.given) / len(rows)
-        if n_seen >= _SEARCHED_ANSWERS:
+        if n_seen >= (1 if pilot._is_flexible else _SEARCHED_ANSWERS):
             part = replace(part, tuning=_pooled(searches, len(part)))
         fitted = copy(pilot)._fit(part)
         if fitted._chosen_l2 and not part.tuning:

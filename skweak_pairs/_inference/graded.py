@@ -132,6 +132,8 @@ class GradedAnswers(AnswerModel):
 
     def settle_prior(self) -> Prior:
         kind, given, positive_class, _, risk, calibrate, _ = self.method
+        if risk:  # whose gradient is too noisy to choose features by
+            self.backbone = self.backbone._chosen(self._matching)
         # Until matching has named the classes, a prior could pull the wrong way.
         if given and (risk or kind.names_classes):
             return Prior.exactly(given)

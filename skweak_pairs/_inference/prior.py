@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from .._answers import AnswerKind
+from .._pairs import Rows
 from .._utils import Finding, Floats, check_prior
 from ..backbones import Linear
 from ..backbones._base import Backbone
@@ -16,6 +18,7 @@ from ..exceptions import PriorWarning
 from ..objectives import MatchingLoss, Objective
 from .findings import CLEARLY, standard_error, why_more_classes
 from .fitting import POOR_R2, Fit, fit_backbone, linear_view
+from .link import fit_link
 
 _SOME_R2 = 0.02
 _WIDE, _NEAR_BALANCE = 0.1, 0.05
@@ -118,9 +121,21 @@ def _match_without_prior(backbone: Backbone, kind: AnswerKind, given: Problem) -
         best, worst = (pick(fits, key=lambda fit: fit.r2) for pick in (max, min))
         if best.r2 > _SOME_R2 and (len(fits) == 1 or worst.r2 < best.r2 / 2):
             return best
-    fits.append(fit_backbone(backbone, given))
+    anchor = partial(_at_held_out_prior, kind) if kind.signal == "difference" else None
+    fit = fit_backbone(backbone, replace(given, anchor=anchor))
+    fits.append(fit._replace(problem=given))
     # If nothing was learnt, the first stands: positives are the usual rarity.
     return max(fits, key=lambda fit: max(fit.r2, _SOME_R2))
+
+
+def _at_held_out_prior(kind: AnswerKind, scores: Floats, rows: Rows) -> Objective:
+    """Pull towards the mean posterior of a link that is fitted to held-out scores.
+
+    A penalty would draw that to one half, where small weights move posteriors most.
+    """
+    start = mean_posterior(scores, rows.weights)
+    link = fit_link(MatchingLoss(kind.signal), start, scores, rows)
+    return MatchingLoss(kind.signal, mean_posterior(link(scores), rows.weights))
 
 
 def from_differences(scores: Floats, weights: Floats, r2: float) -> Prior:

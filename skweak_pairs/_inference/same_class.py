@@ -47,8 +47,8 @@ class SameClassAnswers(AnswerModel):
         self._n_classes, self._even = self.method.n_classes, evened_out(self.given.rows)
         self._matrix = linear_view(self.backbone, self.given, always=True)
         self._next_guess = guess_classes(self._matrix, self._even, self._n_classes)
-        # A penalty shrinks the scores. A flexible model's would only be flattered.
-        self._log_stretches = (0, 0 if self.backbone._is_flexible else 2)
+        # A penalty shrinks the scores. Another model's would only be flattered.
+        self._log_stretches = (0, 2 if self.backbone._is_penalised else 0)
 
     def pilot_problem(self) -> Problem:
         shared = 1.0 * np.equal(*self._next_guess[self._even.index.T])

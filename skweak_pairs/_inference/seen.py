@@ -13,6 +13,7 @@ from .._pairs import Pairs, are_names, assign_folds, distinct_index, item_codes
 from .._utils import Floats, Positions, used_items
 from ..backbones._problem import Problem
 from .answer_model import Fitted
+from .fitting import ENOUGH_ROWS
 from .out_of_fold import out_of_fold
 
 # A linear model remembers next to nothing with this many items for each feature, over
@@ -51,7 +52,7 @@ def remember(pairs: Pairs, weights: Floats, fitted: Fitted) -> tuple[Any, Any]:
     is_wanted = recur or not is_flexible or model.method.kind.family == "classes"
     scores = None
     if model.held_out is not None and fitted.learnt_from == "answers":
-        own = backbone._scores_at(given.items, used)
+        own = backbone._scores_at(given.items, used[:: 1 + len(used) // ENOUGH_ROWS])
         scores = own.mean() + own.std() * model.held_out
     elif is_wanted and backbone._capacity is not None:
         n_folds = (3 if backbone._trains_in_batches else 4) if recur else 2

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from .._answers import score_moments
-from .._pairs import Rows, are_names, assign_folds, sort_keys
+from .._pairs import Rows, are_names, assign_folds
 from .._utils import Finding, Floats, Positions
 from ..backbones._problem import Problem, Term
 from ..backbones._scaling import standardised
@@ -39,17 +39,12 @@ class WinnerAnswers(AnswerModel):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        # The items in use, in an order that owes nothing to how they were stored.
-        items, rows = self.given.items, self.given.rows
-        positions = np.flatnonzero(np.bincount(rows.index.ravel()))
-        order = np.argsort(sort_keys(items, positions), kind="stable")
-        self._positions = positions[
-            order[np.random.default_rng(0).permutation(len(order))]
-        ]
-        places = np.zeros(items.shape[0], dtype=np.intp)
-        places[self._positions] = np.arange(len(order))
+        rows, self._positions = self.given.rows, self.given.some_items()
+        places = np.zeros(self.given.items.shape[0], dtype=np.intp)
+        places[self._positions] = np.arange(len(self._positions))
         rows = distinct_judgements(replace(rows, index=places[rows.index]))
         self._start(rows, self._first_lean(as_shown(rows)))
+        self.backbone = self.backbone._chosen(self.pilot_problem())
 
     def _first_lean(self, shown: Rows) -> float:
         """Guess a lean beside a linear model, as gaps in worth hide part of it."""

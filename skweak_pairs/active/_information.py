@@ -29,6 +29,9 @@ class Information:
         scores = classifier.decision_function(items).clip(-_CERTAIN, _CERTAIN)
         features = _principal_features(classifier._embedding(items))
         self.kind, self.n_answers = classifier._answer_kind, n_answers
+        backbone = classifier.backbone_
+        # A kernel can fit odd items, and is itself the model that stands for it.
+        self.greed = 8 if backbone._is_flexible and backbone._is_penalised else 2
         self.scores = classifier._as_perceived(scores)
         self.features = np.column_stack([features, np.ones(len(scores), np.float32)])
         slopes = expit(scores[pool]) * expit(-scores[pool])
@@ -51,7 +54,7 @@ class Information:
     ) -> Positions:
         """Give the rows of up to `n_pairs` candidates that share no item, and add them.
 
-        Each is drawn by the square of its gain. Always taking the best would favour odd
+        Each is drawn by a power of its gain. Always taking the best would favour odd
         items, and lead astray a model that cannot fit them.
         """
         # In this basis the covariance starts as the identity, and focus is diagonal.
@@ -73,7 +76,7 @@ class Information:
             if not freshness.any():
                 break
             gains = freshness * np.maximum(falls / (1 + np.abs(variances)), 1e-30)
-            chances = (gains / gains.max()) ** 2
+            chances = (gains / gains.max()) ** self.greed
             picked.append(row := rng.choice(len(index), p=chances / chances.sum()))
             ends = [first[row], second[row]]
             for end in ends:

@@ -5,10 +5,11 @@ neither torch nor LightGBM until it is fitted, so ``backbone__...`` can be searc
 """
 
 from .. import _saved
+from ._kernel import Kernel
 from ._linear import Linear
 from ._networks import MLP, ResNet, TorchModule
 from ._trees import BoostedTrees
 
-__all__ = ["MLP", "BoostedTrees", "Linear", "ResNet", "TorchModule"]
+__all__ = ["MLP", "BoostedTrees", "Kernel", "Linear", "ResNet", "TorchModule"]
 
 __getattr__ = _saved.moved_from(__name__)

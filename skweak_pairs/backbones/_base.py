@@ -59,22 +59,25 @@ class Backbone(BaseEstimator, ABC):
     _is_built_in = True
     # Whether it can bend, and so learn its training answers by heart.
     _is_flexible = True
+    # Whether the linear solver fits it, which is quick, and shrinks the scores.
+    _is_penalised = False
+    # Whether the fit scales each feature by its spread, which wild values set.
+    _standardises: Any = False
     _takes_gaps = _trains_in_batches = False
 
     @property
     def _chosen_l2(self) -> float | None:
         """The penalty, if the fit chose one, which `Problem.tuning` can pass on."""
-        return None
+        return self._capacity if getattr(self, "l2", None) == "auto" else None
 
     @property
     def _capacity(self) -> float | None:
         """The fit's penalty, trees or epochs, if a trial can repeat it by those."""
-        return None
+        return getattr(self, "l2_", None)
 
-    @property
-    def _standardises(self) -> bool:
-        """Whether the fit scales each feature by its spread, which wild values set."""
-        return False
+    def _chosen(self, problem: Problem) -> "Backbone":
+        """Settle which features to use, so that fits to other problems keep them."""
+        return self
 
     def _encode(self, items: Any, *, reset: bool) -> Any:
         """Check items, and give them as a numeric array or a CSR matrix."""

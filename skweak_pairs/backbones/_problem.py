@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._pairs import FEW_ITEMS, Rows, assign_folds, merge_copies, split_off
+from .._pairs import FEW_ITEMS, Rows, assign_folds, merge_copies, sort_keys, split_off
 from .._utils import Floats, Positions, slices
 from ..objectives._base import Objective, SolverHints
 
@@ -114,6 +114,8 @@ class Problem:
     originals: Positions | None = None
     # Spares a backbone that would choose its capacity the search.
     tuning: Tuning | None = None
+    # Gives a main objective that settles, by held-out scores, what its own leaves open.
+    anchor: Callable[[Floats, Rows], Objective] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -171,6 +173,13 @@ class Problem:
         """Copy the items as the rows meet them, so that sums always round alike."""
         met = np.concatenate([term.rows.index.ravel() for term in self.terms])
         return self._with_items(met[np.sort(np.unique(met, return_index=True)[1])])
+
+    def some_items(self, size: int | None = None) -> Positions:
+        """Shuffle the main rows' items, in a way that owes nothing to their storage."""
+        rows = self.rows.sample(3 * size) if size else self.rows
+        used = np.flatnonzero(np.bincount(rows.index.ravel()))
+        order = np.argsort(sort_keys(self.items, used), kind="stable")
+        return used[order[np.random.default_rng(0).permutation(len(used))[:size]]]
 
     def distinct_index(self) -> Positions:
         """Give the main rows' index, with one number for all the copies of an item."""

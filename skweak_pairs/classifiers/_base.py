@@ -44,18 +44,19 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     backbone : str or backbone, default="auto"
-        The model: "linear", "mlp", "resnet18", "resnet34", "trees" or an object from
-        :mod:`skweak_pairs.backbones`. "auto" is linear for vectors, the MLP for grey
-        images and ResNet-18 for colour images.
+        The model: "linear", "kernel", "trees", "mlp", "resnet18", "resnet34" or an
+        object from :mod:`skweak_pairs.backbones`. "auto" is linear for vectors, the MLP
+        for grey images and ResNet-18 for colour images. "best" is the same, but takes
+        the kernel if held-out answers favour it, and trees for categories or gaps.
     random_state : int, RandomState or Generator, optional
-        Seeds networks and trees. The linear backbone needs no seed.
+        Seeds networks and trees. The linear and kernel backbones need no seed.
     verbose : int, default=0
-        Show a progress bar while a network or trees train.
+        Show a progress bar while a model is chosen, or a network or trees train.
 
     Attributes
     ----------
     backbone_ : backbone
-        The fitted model.
+        The fitted model, whose type shows what "best" chose.
     classes_ : ndarray of shape (2,)
         ``[0, 1]``.
     n_features_in_ : int
@@ -280,6 +281,12 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
 
     def _from_backbone(self, name: str) -> Any:
         check_is_fitted(self)
+        if name in ("coef_", "intercept_") and not hasattr(self.backbone_, name):
+            raise AttributeError(
+                f"{name} needs the linear backbone, and this model's is "
+                f'{type(self.backbone_).__name__}. Fit with backbone="linear", or see '
+                "which features matter with skweak_pairs.inspection."
+            )
         return getattr(self.backbone_, name)
 
     def set_params(self, **params: Any) -> Self:
@@ -310,7 +317,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.three_d_array = True
         is_name = isinstance(self.backbone, str) and self.backbone in SHORTHANDS
         backbone = SHORTHANDS[str(self.backbone)]() if is_name else self.backbone
-        tags.input_tags.allow_nan = getattr(backbone, "_takes_gaps", False)
+        tags.input_tags.allow_nan = getattr(backbone, "_takes_gaps", backbone == "best")
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
@@ -318,3 +325,21 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(_saved.upgrade(state))
+
+
+@with_parameters
+class BestByDefault(BackboneClassifier):
+    """A classifier that no paper ties to a model.
+
+    Parameters
+    ----------
+    backbone : str or backbone, default="best"
+        The model: "linear", "kernel", "trees", "mlp", "resnet18", "resnet34" or an
+        object from :mod:`skweak_pairs.backbones`. For numbers, "best" is linear unless
+        held-out answers favour the kernel. It is trees for a table with categories or
+        gaps, the MLP for grey images and ResNet-18 for colour images. "auto" is the
+        same, but linear for all vectors.
+    """
+
+    _: KW_ONLY
+    backbone: str | Backbone = "best"

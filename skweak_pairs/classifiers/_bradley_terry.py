@@ -10,11 +10,12 @@ from .._answers import Winner, ordered_rightly
 from .._inference import LOGITS_PER_DEVIATION, check_held_out, read_judgements
 from .._pairs import Pairs, Rows, as_pairs
 from .._utils import Floats, Positions, announce, with_parameters
+from ._base import BestByDefault
 from ._binary import BinaryClassifier
 
 
 @with_parameters
-class BradleyTerryClassifier(BinaryClassifier):
+class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
     """Learn from which item has more of it: winners, ties or margins of votes.
 
     `y` is +1 if the second item wins, -1 if the first does and 0 for a tie. Between

@@ -89,7 +89,7 @@ class CRCRClassifier(DifferenceRiskClassifier):
         return self._auto_alpha() if self.alpha == "auto" else float(self.alpha)
 
     def _auto_alpha(self) -> float:
-        alpha = 0.1 if self.backbone_._is_flexible else 0.05
+        alpha = 0.05 if self.backbone_._is_penalised else 0.1
         alpha = 1.0 if self.consistency == "batch" else alpha
         return alpha / 4 if self.loss == "sigmoid" else alpha
 

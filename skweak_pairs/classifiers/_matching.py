@@ -4,13 +4,14 @@ from dataclasses import KW_ONLY
 
 from .._answers import AnswerKind, Both, Difference, Similarity
 from .._utils import check_choice, with_parameters
+from ._base import BestByDefault
 from ._binary import BinaryClassifier
 
 _KINDS = {kind.signal: kind for kind in (Difference(), Similarity(), Both())}
 
 
 @with_parameters
-class ConfidenceMatchingClassifier(BinaryClassifier):
+class ConfidenceMatchingClassifier(BestByDefault, BinaryClassifier):
     """Fit the confidences that the model implies to the given ones. Start here.
 
     Minimises their squared error, which is zero at the truth, so it is far less noisy

@@ -23,13 +23,14 @@ from .._pairs import Pairs, Rows, as_pairs, is_taught
 from .._tables import read_labels
 from .._utils import Floats, Positions, announce, check_count, with_parameters
 from ..backbones._problem import Problem
+from ._base import BestByDefault
 from ._pair_classifier import PairClassifier
 
 _MOST_CLASSES = 200
 
 
 @with_parameters
-class SameClassClassifier(PairClassifier):
+class SameClassClassifier(BestByDefault, PairClassifier):
     """Learn any number of classes from answers to "are these two the same kind?".
 
     `y` is 1 for "same" and 0 for "different", or the share of the votes for "same".

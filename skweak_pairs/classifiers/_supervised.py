@@ -70,7 +70,8 @@ class SupervisedClassifier(BackboneClassifier):
         problem = draft._problem(items, Term(rows, risk), lambda s, r: risk.on(r)(s))
 
         with self._training():
-            draft.backbone_._fit(replace(problem, base_score=base_score))
+            problem = replace(problem, base_score=base_score)
+            draft.backbone_ = draft.backbone_._fit(problem)
         return self._take_state(draft)
 
     def __sklearn_tags__(self) -> Tags:

@@ -74,6 +74,8 @@ class SolverHints:
     ranks_rows: bool = False
     # Whether the rows hold true labels, which get a customary penalty.
     is_supervised: bool = False
+    # Whether only the order of the scores is delivered.
+    is_ordinal: bool = False
     # Where a search for the penalty starts, in units of a constant score's loss.
     strongest_penalty: float = 2.0
     # The share of its held-out gain that the linear model gives up for a stronger

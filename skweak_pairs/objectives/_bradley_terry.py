@@ -47,6 +47,7 @@ def _hints(curvature: float) -> SolverHints:
     return SolverHints(
         lambda scores: namespace(scores).full_like(scores, curvature),
         safe_to_refit=True,
+        is_ordinal=True,
         # A winner says little, so few of them can call for a very strong penalty.
         strongest_penalty=10.0,
     )

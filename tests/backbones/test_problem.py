@@ -100,7 +100,7 @@ def test_a_network_takes_adams_steps_on_the_weighted_sum():
 def test_the_heavier_term_wins(backbone, weight, follows_labels):
     contrary = labelled(np.arange(400, 800), weight, 1 - LABELS)
     fitted = small_backbone(backbone)
-    if backbone != "linear":
+    if backbone in ("mlp", "trees"):
         fitted.set_params(early_stopping=False)
     fitted._encode(ITEMS, reset=True)
     scores = fitted._fit(problem(MATCHING, contrary))._scores(ITEMS)

@@ -92,7 +92,7 @@ def test_the_penalty_varies_less_than_one_search_would_leave_it(monkeypatch):
             data = choices(300, 150, seed=seed)
             noise = np.random.default_rng(seed).normal(size=(300, 30))
             pairs = Pairs(np.c_[data.pairs.items, noise], data.pairs.index)
-            model = BradleyTerryClassifier(prior=0.5).fit(pairs, data.y)
+            model = BradleyTerryClassifier(backbone="linear").fit(pairs, data.y)
             found.append(np.log(model.backbone_.l2_))
         return np.std(found)
 

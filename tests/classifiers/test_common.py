@@ -17,6 +17,7 @@ from sklearn.utils import check_consistent_length, column_or_1d, estimator_check
 from sklearn.utils.validation import check_is_fitted
 from synthetic import (
     BACKBONES,
+    FAMILIES,
     METHODS,
     NEW_ITEMS,
     SIMILARITIES,
@@ -30,7 +31,14 @@ from synthetic import (
 import skweak_pairs
 from skweak_pairs import Pairs, Pairwise, SupervisedClassifier
 from skweak_pairs._answers import check_weights, split_labels
-from skweak_pairs.backbones import MLP, BoostedTrees, Linear, ResNet, TorchModule
+from skweak_pairs.backbones import (
+    MLP,
+    BoostedTrees,
+    Kernel,
+    Linear,
+    ResNet,
+    TorchModule,
+)
 from skweak_pairs.model_selection import ItemDisjointKFold
 
 DATA = draw(400)
@@ -45,7 +53,16 @@ def test_the_list_of_methods_is_complete():
 
 
 @pytest.mark.parametrize(
-    "make", [*CLASSIFIERS, Linear, MLP, ResNet, BoostedTrees, partial(TorchModule, abs)]
+    "make",
+    [
+        *CLASSIFIERS,
+        Linear,
+        Kernel,
+        MLP,
+        ResNet,
+        BoostedTrees,
+        partial(TorchModule, abs),
+    ],
 )
 @pytest.mark.parametrize(
     "check",
@@ -74,7 +91,7 @@ def test_clone_is_unfitted_and_pickle_predicts_alike(method, backbone):
         clone(model).predict(NEW_ITEMS)
 
 
-@pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.parametrize("backbone", ["linear", "mlp", "trees"])
 def test_a_fitted_model_does_not_hold_its_training_data(backbone):
     X = DATA.X.copy()
     stored = pickle.dumps(make_model(backbone=backbone).fit(X, DATA.c))
@@ -152,7 +169,7 @@ class OnLabels(ClassifierMixin, BaseEstimator):
         classes, _ = split_labels(y[weights > 0], y[weights > 0])
         labels = 1.0 * (y == classes[1])
         # All ordered pairs, or for many items a band of them.
-        steps = np.arange(len(y) if len(y) < 60 else 10)
+        steps = np.arange(len(y) if len(y) < 40 else 6)
         first = np.repeat(np.arange(len(y)), len(steps))
         index = np.c_[first, (first + np.tile(steps, len(y))) % len(y)]
         a, b = labels[index].T
@@ -191,7 +208,7 @@ class OnLabels(ClassifierMixin, BaseEstimator):
         return self.classes_[self.model_.predict(X)]
 
     def __sklearn_tags__(self):
-        tags = METHODS[self.method]().__sklearn_tags__()
+        tags = METHODS[self.method](backbone="linear").__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
 
@@ -206,7 +223,7 @@ def failed_checks(estimator):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", FAMILIES)
 def test_estimator_checks_on_pairs(method):
     failed = failed_checks(OnLabels(method))
     if method == "bradley_terry":

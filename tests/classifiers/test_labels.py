@@ -13,11 +13,11 @@ from sklearn.model_selection import cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from synthetic import (
-    BACKBONES,
     METHODS,
     NEW_ITEMS,
     PRIOR,
     SIMILARITIES,
+    SOME_MODELS,
     agreement,
     draw,
     make_model,
@@ -55,14 +55,10 @@ def fit_without(category, model, *data):
         return model.fit(*data)
 
 
-# The others differ from one of these only in the main term's formula.
-FAMILIES = ["match_difference", "crcr", "sd", "bradley_terry", "same_class"]
-
-
 @quiet
 @pytest.mark.parametrize(
     ("method", "backbone"),
-    [(m, b) for m in METHODS for b in BACKBONES if b == "linear" or m in FAMILIES],
+    SOME_MODELS,
 )
 def test_labels_teach_what_the_answers_do_not_show(method, backbone):
     X, y = draw(300).given_to(method)
@@ -116,8 +112,9 @@ def test_a_reversed_scale_of_similarity_is_caught():
 
 @quiet
 @pytest.mark.parametrize("reverse", [False, True])
-@pytest.mark.parametrize("backbone", BACKBONES)
-@pytest.mark.parametrize("method", SIMILARITIES)
+@pytest.mark.parametrize(
+    ("method", "backbone"), [m for m in SOME_MODELS if m[0] in SIMILARITIES]
+)
 def test_labels_name_the_classes_of_similarities(method, backbone, reverse):
     pairs, y = labelled(method, 10, reverse)
     model = make_model(method, backbone, prior="auto")

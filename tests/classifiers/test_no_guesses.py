@@ -22,7 +22,7 @@ ARGUMENTS = {"bradley_terry": "prior"} | dict.fromkeys(UNNAMED, "positive_class"
 
 @pytest.mark.parametrize(
     ("backbone", "export"),
-    zip(BACKBONES, [to_sklearn, to_torch, to_lightgbm], strict=True),
+    zip(BACKBONES, [to_sklearn, to_torch, to_lightgbm, to_sklearn], strict=True),
 )
 @pytest.mark.parametrize("method", ARGUMENTS)
 def test_scores_work_and_classes_are_refused(method, backbone, export):

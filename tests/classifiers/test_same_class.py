@@ -228,7 +228,7 @@ def test_tools_for_two_classes_say_so(model):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_peoples_answers_about_dogs_see_past_irrelevant_clusters(data_dir):
-    task = class_tasks.dogs(data_dir, 0, clusters=True)
+    task = class_tasks.photos("dogs", data_dir, 0, clusters=True)
     model = SameClassClassifier(3).fit(task.pairs, task.y)
     assert task.accuracy(model.predict(task.X_test)) > 0.8
     assert_array_equal(model.raters_["rater"], np.unique(task.pairs.raters))

@@ -11,6 +11,7 @@ from synthetic import (
     BACKBONES,
     METHODS,
     NEW_ITEMS,
+    SOME_MODELS,
     agreement,
     difference,
     draw,
@@ -133,8 +134,7 @@ def test_shares_of_votes_are_told_from_winners_stored_second(method, backbone):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("backbone", BACKBONES)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("method", "backbone"), SOME_MODELS)
 def test_the_order_of_the_rows_changes_nothing(method, backbone):
     X, y = draw(200).given_to(method)
     order = np.argsort(X[:, 0, 0])

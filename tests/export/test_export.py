@@ -46,6 +46,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 DATA = draw(300)
 INDEX = np.arange(600).reshape(-1, 2)
 EXPORTERS = {"linear": to_sklearn, "trees": to_lightgbm, "mlp": to_torch}
+EXPORTERS["kernel"] = to_sklearn
 STORED = sorted(Path(__file__).parents[1].glob("stored_models/format_*/*.json"))
 
 

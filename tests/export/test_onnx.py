@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from synthetic import BACKBONES, NEW_ITEMS, draw, make_model, small_backbone
+from synthetic import NEW_ITEMS, draw, make_model, small_backbone
 
 from skweak_pairs import Pairs, Pairwise
 
@@ -31,7 +31,7 @@ def as_table(items):
     return pd.DataFrame({"town": towns, "b": items[:, 1], "c": items[:, 2]})
 
 
-@pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.parametrize("backbone", CONVERTERS)
 def test_onnxruntime_gives_the_classifiers_probabilities(
     backbone, tmp_path, monkeypatch
 ):

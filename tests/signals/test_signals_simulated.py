@@ -129,7 +129,8 @@ def test_the_prior_reaches_both_the_draw_and_the_teacher():
 def test_one_seed_fixes_every_nested_source_of_chance(kind):
     def scores(seed):
         pipe = make_pipeline(
-            Pairwise(GaussianRandomProjection(2)), ConfidenceMatchingClassifier()
+            Pairwise(GaussianRandomProjection(2)),
+            ConfidenceMatchingClassifier(backbone="linear"),
         )
         search = GridSearchCV(
             pipe,

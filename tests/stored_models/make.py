@@ -19,7 +19,7 @@ from stored_objects import CASES
 
 import skweak_pairs as sp
 from skweak_pairs._saved import FORMAT_VERSION
-from skweak_pairs.backbones import MLP, BoostedTrees, ResNet, TorchModule
+from skweak_pairs.backbones import MLP, BoostedTrees, Kernel, ResNet, TorchModule
 
 NETWORK = {"max_epochs": 5, "batch_size": 64, "learning_rate": 0.02, "device": "cpu"}
 LIBRARIES = ["skweak_pairs", "scikit-learn", "numpy", "torch", "skorch", "lightgbm"]
@@ -59,6 +59,14 @@ def fitted_models():
 
     def matching(backbone):
         return sp.ConfidenceMatchingClassifier(backbone=backbone, **seeded)
+
+    ring = expit(4 * (X[..., :2] ** 2).sum(axis=2) - 10)
+    kernel = matching(Kernel(n_components=30)).fit(X, ring[:, 1] - ring[:, 0])
+    yield "kernel", [], kernel, items
+    other = np.random.default_rng(1)
+    wide = X[:60] @ other.normal(size=(3, 32)) + other.normal(size=(60, 2, 32))
+    spectral = matching("linear").fit(wide := wide.round(2), c[:60])
+    yield "linear_spectral", [], spectral, wide[:5, 0]
 
     needs = ["torch", "skorch"]
     yield "mlp", needs, matching(MLP((8,), **NETWORK)).fit(X, c), items

@@ -1,5 +1,6 @@
 """The linear backbone."""
 
+from copy import copy
 from dataclasses import KW_ONLY, replace
 from typing import Any, Literal, Self
 
@@ -15,13 +16,14 @@ from ..._utils import (
     warn,
     with_parameters,
 )
-from .._base import Backbone
+from .._base import Backbone, ExportSpec
 from .._problem import Problem
 from .._scaling import measure_columns
 from .design import MODERATE, SMALL, Design
 from .lbfgs import Solution, minimise
 from .loss import LinearLoss
 from .penalty import choose_penalty
+from .spectrum import Spectrum, choose_spectrum
 from .surrogate import minimise_by_surrogates
 
 # Continuation: the smoothing narrows, each solution starting the next.
@@ -50,8 +52,9 @@ class Linear(Backbone):
     l2 : "auto" or float, default="auto"
         Adds ``l2 / 2`` times the squared standardised weights to the objective; 0 is
         no penalty. "auto" chooses it on held-out pairs that share no item with the
-        rest, and is ``1 / n_items`` for true labels. `SameClassClassifier` penalises
-        the intercepts too.
+        rest, and is ``1 / n_items`` for true labels. With few pairs of many dense
+        features, it also spares the directions in which all the items vary most, if
+        the evidence favours that. `SameClassClassifier` penalises the intercepts too.
     max_iter : int, default=5000
         Most iterations of L-BFGS. Stopping there gives a ``ConvergenceWarning``.
     tol : "auto" or float, default="auto"
@@ -84,24 +87,16 @@ class Linear(Backbone):
     """
 
     _exporter = "to_sklearn"
-    _is_flexible = False
+    _is_flexible, _is_penalised, _standardises = False, True, True
+    # Whether true labels get a search too, in place of the customary penalty.
+    _searches_on_labels = False
+    # The fields of a `Spectrum`: none if standardising won, and None before the choice.
+    _spectrum = None  # type: Any
 
     _: KW_ONLY
     l2: float | Literal["auto"] = "auto"
     max_iter: int = 5000
     tol: float | Literal["auto"] = "auto"
-
-    @property
-    def _standardises(self) -> bool:
-        return True
-
-    @property
-    def _chosen_l2(self) -> float | None:
-        return self.l2_ if self.l2 == "auto" else None
-
-    @property
-    def _capacity(self) -> float:
-        return self.l2_
 
     def _check_params(self) -> None:
         if self.l2 != "auto":
@@ -110,13 +105,35 @@ class Linear(Backbone):
         if self.tol != "auto":
             check_number(self.tol, "tol", closed="neither")
 
+    def _chosen(self, problem: Problem) -> Self:
+        is_searched = self.l2 == "auto" and not self._is_customary(problem)
+        if self._spectrum is not None or not is_searched:
+            return self
+        chosen = copy(self)
+        chosen._spectrum = tuple(choose_spectrum(problem) or ())
+        return chosen
+
+    def _is_customary(self, problem: Problem) -> bool:
+        return problem.hints.is_supervised and not self._searches_on_labels
+
     def _fit(self, problem: Problem) -> Self:
-        problem = replace(problem, items=as_matrix(problem.items))
+        self = self._chosen(problem)
+        # A line cannot flatten out away from the items, so it needs no anchor.
+        problem = replace(problem, items=as_matrix(problem.items), anchor=None)
         if problem.items.size <= SMALL and len(problem) <= 2 * _SAMPLE_ROWS:
             problem = problem.in_row_order()
-        weights = problem.item_weights
-        mean, factor = measure_columns(problem.items, weights)
-        if np.count_nonzero(weights) < len(weights) / 2:
+        mean, factor = measure_columns(problem.items, problem.item_weights)
+        if not self._spectrum:
+            return self._fit_scaled(problem, mean, factor)
+        spectrum, problem = Spectrum(*self._spectrum), problem.compact()
+        items = spectrum.features(problem.items, mean)
+        self._fit_scaled(replace(problem, items=items), 0 * mean, np.sign(factor))
+        self._parameters[..., :-1] = spectrum.stretched(self._parameters[..., :-1])
+        return self._keep(self._parameters, mean, spectrum.factor)
+
+    def _fit_scaled(self, problem: Problem, mean: Floats, factor: Floats) -> Self:
+        """Fit with the penalty on the weights of ``(items - mean) * factor``."""
+        if np.count_nonzero(weights := problem.item_weights) < len(weights) / 2:
             problem = problem.compact()
         # Constant columns get no weight, so leave them out if the copy is cheap.
         items, kept = problem.items, np.ones(len(mean) + 1, dtype=bool)
@@ -129,11 +146,14 @@ class Linear(Backbone):
             warn(_TROUBLES[solution.status].format(self.max_iter), ConvergenceWarning)
         parameters = np.zeros((*problem.outputs, len(kept)))
         parameters[..., kept] = solution.parameters
+        self.n_iter_ = solution.n_iter
+        return self._keep(parameters, mean, factor)
+
+    def _keep(self, parameters: Floats, mean: Floats, factor: Floats) -> Self:
         self._parameters, self._mean, self._factor = parameters, mean, factor
         coef = parameters[..., :-1] * factor
         self.coef_ = np.atleast_2d(coef)
         self.intercept_ = np.atleast_1d(parameters[..., -1] - coef @ mean)
-        self.n_iter_ = solution.n_iter
         return self
 
     def _search(self, problem: Problem, mean: Floats, factor: Floats) -> Solution:
@@ -143,7 +163,7 @@ class Linear(Backbone):
         sample = sample.compact() if is_large else problem
 
         self.validation_loss_, initial = None, None
-        is_labels = problem.hints.is_supervised
+        is_labels = self._is_customary(problem)
         if self.l2 != "auto":
             self.l2_ = float(self.l2)
         elif problem.tuning:
@@ -152,7 +172,11 @@ class Linear(Backbone):
             self.l2_ = 1 / problem.rows.weights.sum()
         else:
             trial = sample.sample(len(sample) // 2) if is_large else problem
-            l2, self.validation_loss_, initial = choose_penalty(trial, mean, factor)
+            l2, self.validation_loss_, initial, held_out = choose_penalty(
+                trial, mean, factor
+            )
+            if problem.anchor and held_out:
+                problem = problem.with_main(objective=problem.anchor(*held_out))
             # The best penalty falls as the data grows.
             self.l2_ = l2 * len(trial) / len(problem)
             if problem.pool is not None:
@@ -214,6 +238,9 @@ class Linear(Backbone):
                 return Solution(start, n_passes, "converged")
         solution = minimise(whole, sampled.preconditioner, start, tol, self.max_iter)
         return solution._replace(n_iter=n_passes + solution.n_iter)
+
+    def _standalone(self, spec: ExportSpec) -> Any:
+        return [], self.coef_, self.intercept_
 
     def _scores(self, items: Any) -> Floats:
         design = Design(as_matrix(items), self._mean, self._factor)

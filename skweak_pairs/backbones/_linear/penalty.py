@@ -1,9 +1,11 @@
 """Choosing the linear backbone's penalty on held-out pairs."""
 
 from math import inf
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._pairs import Rows
 from ..._utils import Floats
 from .._problem import Problem
 from .design import Design
@@ -13,23 +15,32 @@ _RATIO = 5.0
 _PATH = _RATIO ** -np.arange(11)
 _SHARES = [0.2] * 5
 # More folds only average noise away, so stop once this many pairs are held out.
-_ENOUGH_HELD_OUT, _MOST_FOLDS = 1000, 3
+_ENOUGH_HELD_OUT = 1000
+# From this many folds on, this many pairs will do.
+_SOME_FOLDS, _SOME = 3, 150
 _WIDTH, _MAX_ITER, _ROUGHER = 0.1, 20, 2
 _FLAT = 0.3  # a deviation of the scores
 
 
-def choose_penalty(
-    problem: Problem, mean: Floats, factor: Floats
-) -> tuple[float, float | None, Floats | None]:
-    """Give the best penalty, its held-out loss, and parameters that suit it."""
+class Choice(NamedTuple):
+    """A penalty, and what the folds found near it."""
+
+    l2: float
+    loss: float | None = None
+    parameters: Floats | None = None
+    held_out: tuple[Floats, Rows] | None = None
+
+
+def choose_penalty(problem: Problem, mean: Floats, factor: Floats) -> Choice:
+    """Follow a few folds down the penalties, until their held-out loss rises."""
     folds: list[_Fold] = []
     for train, test in problem.splits(_SHARES, seed=0):
         folds.append(_Fold(train, test, mean, factor))
         sizes = [len(fold.test) for fold in folds]
-        if sum(sizes) >= _ENOUGH_HELD_OUT or len(folds) == _MOST_FOLDS:
+        if sum(sizes) >= (_ENOUGH_HELD_OUT if len(folds) < _SOME_FOLDS else _SOME):
             break
     if not folds:
-        return 1 / len(problem), None, None
+        return Choice(1 / len(problem))
 
     # The loss of a constant score is tiny if one class is rare.
     penalties = problem.hints.strongest_penalty * _PATH * problem.null_loss
@@ -43,18 +54,26 @@ def choose_penalty(
         loss = float(np.dot(found, sizes) / sum(sizes))
         is_better = loss < 0.999 * min(losses, default=inf)
         losses.append(inf if np.isnan(loss) else loss)
-        solutions.append(folds[0].parameters)
+        solutions.append([fold.parameters for fold in folds])
         # A strong penalty can flatten the model, so a level start is no reason to stop.
         if not (is_better or any(fold.is_flat for fold in folds)):
             break
     best = int(np.argmin(losses))
-    freedom = min(np.count_nonzero(factor) / np.count_nonzero(problem.item_weights), 1)
-    caution = problem.hints.caution * freedom * losses[best] ** 2
-    slack = caution * max(1 - losses[best], 0)
-    if (firm := int(np.argmax(np.array(losses) <= losses[best] + slack))) < best:
-        return float(penalties[firm]), losses[firm], solutions[firm]
-    l2 = penalties[best] * _RATIO ** -_vertex(losses, best)
-    return float(l2), losses[best], solutions[best]
+    enough = losses[best] + slack(problem, np.count_nonzero(factor), losses[best])
+    firm = int(np.argmax(np.array(losses) <= enough))
+    l2 = penalties[firm] * _RATIO ** -(_vertex(losses, best) if firm == best else 0)
+    scores, y, weights = (
+        np.concatenate(parts)
+        for parts in zip(*map(_Fold.held_out, folds, solutions[firm]), strict=True)
+    )
+    held_out = scores, Rows(np.zeros(scores.shape[:2], np.intp), y, weights)
+    return Choice(float(l2), losses[firm], solutions[firm][0], held_out)
+
+
+def slack(problem: Problem, n_features: Any, loss: float) -> float:
+    """Give the held-out loss that a simpler model may add, by the hints' `caution`."""
+    freedom = min(n_features / np.count_nonzero(problem.item_weights), 1)
+    return float(problem.hints.caution * freedom * loss**2 * max(1 - loss, 0))
 
 
 def _vertex(losses: list[float], best: int) -> float:
@@ -87,3 +106,8 @@ class _Fold:
         are_flat = self.loss.design.scores(self.parameters).std(axis=0) < _FLAT
         self.is_flat, self.has_flat_output = are_flat.all(), are_flat.any()
         return self.test.validation_loss(self.test_design.scores(self.parameters))
+
+    def held_out(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
+        """Give the scores, the answers and the weights of the held-out rows."""
+        rows = self.test.rows
+        return self.test_design.scores(parameters)[rows.index], rows.y, rows.weights

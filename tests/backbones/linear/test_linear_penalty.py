@@ -20,7 +20,7 @@ CONFDIFF = ConfDiffRisk(PRIOR, LOSSES["logistic"], Correction(1.0))
 
 
 def test_the_search_stops_at_the_first_rise(monkeypatch):
-    monkeypatch.setattr(penalty, "_MOST_FOLDS", 1)
+    monkeypatch.setattr(penalty, "_ENOUGH_HELD_OUT", 1)
     monkeypatch.setattr(penalty, "_FLAT", 0)
     losses = iter([0.6, 0.5, 0.55, 0.4])
     rows = Rows(np.arange(600).reshape(-1, 2), DATA.c, np.ones(300))
@@ -32,7 +32,7 @@ def test_the_search_stops_at_the_first_rise(monkeypatch):
 def test_wide_features_make_same_class_take_a_firmer_penalty(
     n_features, expected, monkeypatch
 ):
-    monkeypatch.setattr(penalty, "_MOST_FOLDS", 1)
+    monkeypatch.setattr(penalty, "_ENOUGH_HELD_OUT", 1)
     monkeypatch.setattr(penalty, "_FLAT", 0)
     losses = iter([0.9, 0.8, 0.79, 0.85])
     items = np.random.default_rng(0).normal(size=(200, n_features))

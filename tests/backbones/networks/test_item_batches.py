@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from synthetic import (
-    METHODS,
+    FAMILIES,
     QUICK_NETWORK,
     Sample,
     agreement,
@@ -66,7 +66,7 @@ def test_items_are_drawn_only_where_that_saves_work(index, saves_work):
     assert item_batches(index).saves_work == saves_work
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [*FAMILIES, "pcomp_teacher"])
 def test_every_method_learns_from_recurring_items(method):
     assert agreement(make_model(method, "mlp").fit(*DATA.given_to(method))) > 0.85
 

@@ -1,0 +1,77 @@
+"""Choosing between the linear and the kernel backbone."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.isotonic import IsotonicRegression
+from tqdm.auto import tqdm
+
+from .._utils import Floats
+from ._base import Backbone
+from ._kernel.backbone import Kernel, choice_sample
+from ._kernel.metric_search import MOST_COLUMNS
+from ._linear import Linear
+from ._linear.penalty import slack
+from ._problem import Problem
+
+# The kernel's held-out loss must be lower by this share over the number of rows.
+# Losses near zero differ by luck alone.
+_CLEARLY, _ENOUGH_ROWS, _SMALL_LOSS = 4, 1000, 0.2
+# Wider sparse features are words, on which a kernel takes long and gains nothing.
+_MOST_SPARSE_COLUMNS = 500
+
+
+class LinearOrKernel(Backbone):
+    """Stands for whichever predicts held-out answers better, until a fit has chosen."""
+
+    _is_penalised = _standardises = True
+
+    def _check_params(self) -> None:
+        """It has none."""
+
+    def _chosen(self, problem: Problem) -> Backbone:
+        trial = replace(choice_sample(problem), is_trial=True)
+        linear = Linear()
+        linear._searches_on_labels = problem.hints.is_supervised
+        with tqdm(
+            desc="Choosing the backbone", total=2, disable=not trial.verbose
+        ) as bar:
+            linear = linear._fit(trial)
+            bar.update()
+            n_columns, loss = np.count_nonzero(linear._factor), linear.validation_loss_
+            most = (
+                _MOST_SPARSE_COLUMNS if sparse.issparse(trial.items) else MOST_COLUMNS
+            )
+            if not (loss and 0 < n_columns <= most):
+                return linear
+            kernel: Any = Kernel()._fit(trial)
+            bar.update()
+        if not trial.hints.is_supervised:
+            loss = min(loss, 1)  # that of a constant score
+        if trial.hints.is_ordinal:
+            loss *= _left_by_bending(linear, kernel, trial)
+        loss -= slack(trial, n_columns, loss)
+        loss -= max(loss, _SMALL_LOSS) * _CLEARLY / min(len(trial), _ENOUGH_ROWS)
+        return kernel if kernel.validation_loss_ < loss else linear
+
+    def _fit(self, problem: Problem) -> Any:
+        chosen = self._chosen(problem)
+        return chosen if choice_sample(problem) is problem else chosen._fit(problem)
+
+    def _scores(self, items: Any) -> Floats:
+        raise NotImplementedError("Only the backbone that was chosen gives scores.")
+
+
+def _left_by_bending(linear: Backbone, kernel: Backbone, trial: Problem) -> float:
+    """Give the share of the linear loss that stays if its scores bend as the kernel's.
+
+    That leaves the order as it was, so the rest of the kernel's gain is of no use.
+    """
+    own, other = (b._scores_at(trial.items, trial.rows.index) for b in (linear, kernel))
+    bent = IsotonicRegression().fit_transform(own.ravel(), other.ravel())
+    before, after = (
+        trial.criterion(s.reshape(own.shape), trial.rows) for s in (own, bent)
+    )
+    return min(after / before, 1) if before else 1

@@ -1,0 +1,3 @@
+"""The kernel backbone: the linear solver on Nystroem features."""
+
+from .backbone import Kernel
