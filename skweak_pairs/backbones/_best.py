@@ -1,5 +1,6 @@
 """Choosing between the linear and the kernel backbone."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -32,29 +33,16 @@ class LinearOrKernel(Backbone):
         """It has none."""
 
     def _chosen(self, problem: Problem) -> Backbone:
-        trial = replace(choice_sample(problem), is_trial=True)
-        linear = Linear()
-        linear._searches_on_labels = problem.hints.is_supervised
-        with tqdm(
-            desc="Choosing the backbone", total=2, disable=not trial.verbose
-        ) as bar:
-            linear = linear._fit(trial)
+        trial, unfitted = replace(choice_sample(problem), is_trial=True), Linear()
+        unfitted._searches_on_labels = problem.hints.is_supervised
+        with tqdm(desc="Choosing the model", total=2, disable=not trial.verbose) as bar:
+            linear = copy(unfitted)._fit(trial)
             bar.update()
-            n_columns, loss = np.count_nonzero(linear._factor), linear.validation_loss_
-            most = (
-                _MOST_SPARSE_COLUMNS if sparse.issparse(trial.items) else MOST_COLUMNS
-            )
-            if not (loss and 0 < n_columns <= most):
-                return linear
-            kernel: Any = Kernel()._fit(trial)
+            kernel = _better_kernel(linear, trial)
             bar.update()
-        if not trial.hints.is_supervised:
-            loss = min(loss, 1)  # that of a constant score
-        if trial.hints.is_ordinal:
-            loss *= _left_by_bending(linear, kernel, trial)
-        loss -= slack(trial, n_columns, loss)
-        loss -= max(loss, _SMALL_LOSS) * _CLEARLY / min(len(trial), _ENOUGH_ROWS)
-        return kernel if kernel.validation_loss_ < loss else linear
+        # The spectrum that suits a sample may not suit all the rows.
+        is_whole = len(trial) == len(problem)
+        return kernel or (linear if is_whole else unfitted._chosen(problem))
 
     def _fit(self, problem: Problem) -> Any:
         chosen = self._chosen(problem)
@@ -62,6 +50,22 @@ class LinearOrKernel(Backbone):
 
     def _scores(self, items: Any) -> Floats:
         raise NotImplementedError("Only the backbone that was chosen gives scores.")
+
+
+def _better_kernel(linear: Linear, trial: Problem) -> Kernel | None:
+    """Fit a kernel, and give it if its held-out loss is clearly the lower."""
+    n_columns, loss = np.count_nonzero(linear._factor), linear.validation_loss_
+    most = _MOST_SPARSE_COLUMNS if sparse.issparse(trial.items) else MOST_COLUMNS
+    if not (loss and 0 < n_columns <= most):
+        return None
+    kernel: Any = Kernel()._fit(trial)
+    if not trial.hints.is_supervised:
+        loss = min(loss, 1)  # that of a constant score
+    if trial.hints.is_ordinal:
+        loss *= _left_by_bending(linear, kernel, trial)
+    loss -= slack(trial, n_columns, loss)
+    loss -= max(loss, _SMALL_LOSS) * _CLEARLY / min(len(trial), _ENOUGH_ROWS)
+    return kernel if kernel.validation_loss_ < loss else None
 
 
 def _left_by_bending(linear: Backbone, kernel: Backbone, trial: Problem) -> float:

@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._tables.frames import column_values, frame_columns, is_numeric
-from .._utils import as_array, check_choice, is_frame
+from .._utils import as_array, check_choice, is_frame, require
 from ._base import Backbone, numeric_items
 from ._best import LinearOrKernel
 from ._images import channels_first
@@ -33,12 +33,8 @@ def make_backbone(backbone: Any, items: Any) -> Backbone:
     if isinstance(backbone, str):
         check_choice(backbone, "backbone", ["auto", "best", *SHORTHANDS])
         name = backbone if backbone in SHORTHANDS else _suited_to(items)
-        if backbone == "best" and name == "linear":
-            made = (
-                BoostedTrees() if _has_categories_or_gaps(items) else LinearOrKernel()
-            )
-        else:
-            made = SHORTHANDS[name]()
+        is_open = backbone == "best" and name == "linear"
+        made = _best_for_table(items) if is_open else SHORTHANDS[name]()
     elif isinstance(backbone, Backbone):
         # Unlike `clone`, this does not copy a pretrained module. No fit changes one.
         made = type(backbone)(**backbone.get_params(deep=False))
@@ -63,6 +59,13 @@ def _suited_to(items: Any) -> str:
     return "resnet18" if len(shape) == 3 and channels_first(shape)[0] > 1 else "mlp"
 
 
+def _best_for_table(items: Any) -> Backbone:
+    if not _has_categories_or_gaps(items):
+        return LinearOrKernel()
+    require("lightgbm", "trees", "A table with categories or gaps goes to trees. That")
+    return BoostedTrees()
+
+
 def _has_categories_or_gaps(items: Any) -> bool:
     """Whatever else is amiss, such as a column of free text, is left to be refused."""
     columns = list(frame_columns(items)) if is_frame(items) else []
@@ -71,8 +74,8 @@ def _has_categories_or_gaps(items: Any) -> bool:
     try:
         matrix = numeric_items(items, allow_nan=True)
     except (TypeError, ValueError):
-        others = (column for column in columns if not is_numeric(column.dtype))
-        return bool(columns) and all(map(_holds_names, others))
+        others = [column for column in columns if not is_numeric(column.dtype)]
+        return bool(others) and all(map(_holds_names, others))
     return bool(matrix.size and np.isnan(matrix.min()))
 
 

@@ -36,17 +36,16 @@ def test_the_choice_follows_the_truth(method, data, expected):
     assert type(model.backbone_) is expected
 
 
-def test_a_linear_choice_is_the_linear_model():
+@pytest.mark.parametrize("n_rows", [100, 5000], ids=["on a sample", "on all"])
+@pytest.mark.parametrize("n_features", [3, 40])
+def test_a_linear_choice_is_the_linear_model(n_features, n_rows, monkeypatch):
+    monkeypatch.setattr("skweak_pairs.backbones._kernel.backbone._CHOICE_ROWS", n_rows)
+    X = STRAIGHT.X @ np.random.default_rng(0).normal(size=(3, n_features))
     best, linear = (
-        ConfidenceMatchingClassifier(backbone=name).fit(STRAIGHT.X, STRAIGHT.c)
+        ConfidenceMatchingClassifier(backbone=name).fit(X, STRAIGHT.c)
         for name in ("best", "linear")
     )
     assert best.coef_.tolist() == linear.coef_.tolist()
-
-
-def test_a_choice_made_on_a_sample_is_fitted_to_all(monkeypatch):
-    monkeypatch.setattr("skweak_pairs.backbones._kernel.backbone._CHOICE_ROWS", 100)
-    test_a_linear_choice_is_the_linear_model()
 
 
 @pytest.mark.parametrize("n_pairs", [3, 12, 300])
@@ -89,7 +88,7 @@ def test_categories_and_gaps_go_to_trees_or_name_their_extra(form, monkeypatch):
     assert type(model.fit(pairs, STRAIGHT.c).backbone_) is BoostedTrees
     assert model.score(UNTIDY[form], STRAIGHT.labels.ravel()) > 0.8
     monkeypatch.setitem(sys.modules, "lightgbm", None)
-    with pytest.raises(ImportError, match=r"skweak_pairs\[trees\]"):
+    with pytest.raises(ImportError, match=r"categories or gaps.*skweak_pairs\[trees\]"):
         model.fit(pairs, STRAIGHT.c)
 
 

@@ -25,7 +25,7 @@ from .nystroem import Metric, Nystroem, kernel
 # Choices are made on this many pairs for each output, and this many of their items.
 _CHOICE_ROWS, _CHOICE_ITEMS = 5000, 3000
 _LEAST_LANDMARKS, _PER_COLUMN, _MOST_LANDMARKS = 300, 8, 2000
-_MOST_VALUES = 10**8
+_MOST_VALUES, _MANY_ROWS = 10**8, 40_000
 # The features' total variance, for which the linear model's penalties are in range.
 _VARIANCE = 20
 _SCORED_AT_ONCE = 1024
@@ -153,7 +153,9 @@ class Kernel(Backbone):
         mean, variance = nystroem.decorrelate(some)
         features = nystroem.features_of(problem.items, metric)
         factor = np.full(len(mean), np.sqrt(_VARIANCE / variance) if variance else 0)
-        linear = Linear(l2=self.l2)
+        # The sampling error of so many weights is far above the usual tolerance.
+        is_large = len(problem) > _MANY_ROWS
+        linear = Linear(l2=self.l2, tol=20 * problem.tolerance if is_large else "auto")
         linear._searches_on_labels = True
         linear._fit_scaled(replace(problem, items=features), mean, factor)
         self._landmarks, self.n_components_ = nystroem.landmarks, len(mean)

@@ -81,7 +81,7 @@ def search(
 
 
 def _reweighted(last: Candidate) -> tuple[Metric, float]:
-    """Move the weights halfway to the fit's slopes (Radhakrishnan et al., 2024)."""
+    """Move the weights halfway to the fit's slopes (Radhakrishnan et al., 2022)."""
     scale = last.metric.scale * np.sqrt(last.slopes())
     return last.metric._replace(scale=scale), last.gamma
 
@@ -95,10 +95,8 @@ def _attempt(
     ridge = evidence(nystroem.features(points))
 
     def slopes() -> Floats:
-        near, marks = (
-            kernel(some := points[:500], nystroem.landmarks),
-            nystroem.landmarks,
-        )
+        some, marks = points[:500], nystroem.landmarks
+        near = kernel(some, marks)
         squares: Any = sum(
             ((near * dual) @ marks - (near @ dual)[:, None] * some) ** 2
             for dual in (nystroem.whitening @ ridge.coef).T

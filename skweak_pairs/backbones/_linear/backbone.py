@@ -220,9 +220,8 @@ class Linear(Backbone):
         # A rare class makes the whole loss small.
         sampling_error *= min(1, 5 * sampled.problem.null_loss**0.5)
         tol = 0.3 * sampling_error if self.tol == "auto" else self.tol
-        rough = self._solve(
-            sampled, start, _HUBER_WIDTHS[:2], sampled.problem.tolerance
-        )
+        loose = max(sampled.problem.tolerance, tol)
+        rough = self._solve(sampled, start, _HUBER_WIDTHS[:2], loose)
         if rough.status == "converged":
             start = rough.parameters
         # Any tighter, and too few of the sample's pairs would lie within the width to

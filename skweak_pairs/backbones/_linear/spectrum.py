@@ -13,10 +13,12 @@ from sklearn.utils.extmath import randomized_svd
 from ..._utils import Floats, as_matrix
 from .._problem import Problem
 from .._scaling import measure_columns
+from .design import MODERATE
 from .evidence import Evidence
 
 # It takes this many features, and at most this many compared items for each.
-WIDE, _ITEMS_PER_FEATURE = 32, 20
+# With more items it gained nothing, and made the published risks worse.
+WIDE, _ITEMS_PER_FEATURE = 32, 6
 _COMPONENTS, _POOL, _JUDGED_ITEMS = 50, 3000, 500
 _POWERS = np.array([0, 0.5, 1])
 
@@ -41,7 +43,8 @@ def choose_spectrum(problem: Problem) -> Spectrum | None:
     """Give the scaling that the evidence favours, unless it is plain standardising."""
     items, n_items = as_matrix(problem.items), np.count_nonzero(problem.item_weights)
     least = max(WIDE, n_items / _ITEMS_PER_FEATURE)
-    if sparse.issparse(items) or items.shape[1] < least:
+    most = MODERATE / max(int(n_items), _POOL)  # they are copied
+    if sparse.issparse(items) or not least <= items.shape[1] <= most:
         return None
     mean, factor = measure_columns(items, problem.item_weights)
     if (n_features := np.count_nonzero(factor)) < least:
@@ -70,11 +73,8 @@ def choose_spectrum(problem: Problem) -> Spectrum | None:
         return Spectrum(scale, axes, np.maximum(sizes, 1) ** float(power) - 1)
 
     judged = scaled(judged, scale)
-    evidences = [
-        flat,
-        *(evidence(at(p).stretched(judged)).log_evidence for p in _POWERS[1:]),
-    ]
-    power = softmax(evidences) @ _POWERS
+    others = [evidence(at(p).stretched(judged)).log_evidence for p in _POWERS[1:]]
+    power = softmax([flat, *others]) @ _POWERS
     if power < 0.05 and scale is factor:
         return None
     growth = at(power).stretched(judged).var(axis=0).sum() / n_features

@@ -76,11 +76,11 @@ def quality(axis, n_pairs=40, only_compared=False):
 def test_the_spectrum_helps_where_the_worth_is_a_wide_direction_and_harms_no_other(
     monkeypatch,
 ):
-    wide, alone, narrow = quality(2), quality(2, 40, True), quality(99, 400)
+    wide, alone, narrow = quality(2), quality(2, 40, True), quality(99, 280)
     chooser = "skweak_pairs.backbones._linear.backbone.choose_spectrum"
     monkeypatch.setattr(chooser, lambda problem: None)
     assert wide > max(quality(2), alone) + 0.02
-    assert narrow > quality(99, 400) - 0.01
+    assert narrow > quality(99, 280) - 0.01
 
 
 def test_the_weights_are_those_of_the_given_features():
