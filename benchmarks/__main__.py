@@ -15,6 +15,9 @@ from benchmarks.report import print_environment
 # imported only to be run, as some need torch or other extras.
 QUESTIONS = {
     "accuracy": {
+        "default": "default:tables",
+        "few-answers": "default:few_answers",
+        "linear-truth": "default:linear_truth",
         "tables": "published:tables",
         "order": "published:order_and_same_class",
         "search": "published:search",
@@ -44,6 +47,7 @@ QUESTIONS = {
         "few-labels": "few_labels:beside_pairs",
         "other-question": "few_labels:never_hurt",
         "suggesting": "suggesting:linear",
+        "suggesting-default": "suggesting:default",
         "suggesting-others": "suggesting:others",
         "suggesting-movies": "suggesting:movies",
         "suggesting-development": "suggesting:development",
@@ -59,6 +63,7 @@ QUESTIONS = {
         "exaggeration": "habits:exaggeration",
     },
     "speed": {
+        "default": "default:against_boosting",
         "shapes": "shapes:usual_shapes",
         "trees": "trees:adult",
         "tables": "tables:million_answers",

@@ -14,9 +14,9 @@ from sklearn.decomposition import PCA
 
 from benchmarks.data import class_tasks
 from benchmarks.data.class_tasks import ClassTask
+from benchmarks.linear import LinearMatching
 from benchmarks.report import print_figure
 from skweak_pairs import (
-    ConfidenceMatchingClassifier,
     Pairs,
     SameClassClassifier,
     SupervisedClassifier,
@@ -42,7 +42,7 @@ def from_labels(task: ClassTask, seed: int, backbone: str = "auto") -> np.ndarra
 
 def by_matching(task: ClassTask, seed: int) -> np.ndarray:
     """Give matching the true prior, which SameClassClassifier has no use for."""
-    model = ConfidenceMatchingClassifier(signal="similarity", prior=task.classes.mean())
+    model = LinearMatching(signal="similarity", prior=task.classes.mean())
     return model.fit(task.pairs, task.y).predict(task.X_test)
 
 
@@ -65,11 +65,13 @@ def accuracy(method: Method, tasks: list[ClassTask]) -> float:
     return np.mean([t.accuracy(method(t, seed)) for seed, t in enumerate(tasks)])
 
 
-def dog_tasks(folder: str, seeds: range) -> dict[str, list[ClassTask]]:
-    return {
-        name: [class_tasks.dogs(folder, seed, clusters=clusters) for seed in seeds]
-        for name, clusters in {"Dogs": False, "Dogs with clusters": True}.items()
+def photo_tasks(folder: str, seeds: range) -> dict[str, list[ClassTask]]:
+    makers = {
+        "Dogs": partial(class_tasks.photos, "dogs"),
+        "Dogs with clusters": partial(class_tasks.photos, "dogs", clusters=True),
+        "Birds": partial(class_tasks.photos, "birds"),
     }
+    return {name: [make(folder, s) for s in seeds] for name, make in makers.items()}
 
 
 def digit_tasks(folder: str, name: str, seeds: range) -> list[ClassTask]:
@@ -77,13 +79,14 @@ def digit_tasks(folder: str, name: str, seeds: range) -> list[ClassTask]:
 
 
 def dogs(folder: str, seeds: range) -> None:
-    """People's answers about photos of dogs, beside true labels and k-means."""
-    all_tasks = dog_tasks(folder, seeds).items()
-    for (name, tasks), least in zip(all_tasks, (0.86, 0.84), strict=True):
-        print_figure(f"{name}: answers", accuracy(from_answers, tasks), least)
+    """People's answers about dogs and birds, beside true labels and k-means."""
+    all_tasks = photo_tasks(folder, seeds).items()
+    for (name, tasks), least in zip(all_tasks, (0.86, 0.84, None), strict=True):
+        default = partial(from_answers, backbone="best")
+        print_figure(f"{name}: answers", accuracy(default, tasks), least)
         unnamed = [t._replace(pairs=Pairs(t.pairs.items, t.pairs.index)) for t in tasks]
-        print_figure(f"{name}: without raters", accuracy(from_answers, unnamed))
-        for backbone in ("trees", "mlp"):
+        print_figure(f"{name}: without raters", accuracy(default, unnamed))
+        for backbone in ("linear", "trees", "mlp"):
             method = partial(from_answers, backbone=backbone)
             print_figure(f"{name}: answers, {backbone}", accuracy(method, tasks))
         print_figure(f"{name}: true labels", accuracy(from_labels, tasks))
@@ -115,7 +118,7 @@ def metric_learning(folder: str, seeds: range) -> None:
 
     warnings.filterwarnings("ignore", ".*force_all_finite")
     of_digits = {name: digit_tasks(folder, name, seeds) for name in DIGITS}
-    for name, tasks in (dog_tasks(folder, seeds) | of_digits).items():
+    for name, tasks in (photo_tasks(folder, seeds) | of_digits).items():
         for what, learn in {"ITML": itml, "MMC": MMC().fit}.items():
             found = accuracy(partial(by_metric, learn=learn), tasks)
             print_figure(f"{name}: {what}, then k-means", found)
@@ -138,7 +141,7 @@ def two_classes(folder: str, seeds: range) -> None:
 def counting(folder: str, seeds: range) -> None:
     """How often the default finds the number of classes, and how sure it is."""
     makers = {f"{n} classes": partial(class_tasks.blobs, n) for n in (2, 3, 4, 6, 8)}
-    makers["Dogs"] = partial(class_tasks.dogs, folder)
+    makers["Dogs"] = partial(class_tasks.photos, "dogs", folder)
     makers["Optdigits"] = partial(
         class_tasks.from_file, folder, "optdigits", n_pairs=5000
     )

@@ -10,9 +10,9 @@ from benchmarks.data.trials import (
     logistic_regression,
     vote_trial,
 )
+from benchmarks.linear import LinearMatching
 from benchmarks.report import print_figure
 from skweak_pairs import (
-    ConfidenceMatchingClassifier,
     CRCRClassifier,
     Pairs,
     SupervisedClassifier,
@@ -22,7 +22,7 @@ from skweak_pairs.metrics import estimate_accuracy
 
 
 def matched(trial, **params):
-    model = ConfidenceMatchingClassifier(random_state=trial.seed, **params)
+    model = LinearMatching(random_state=trial.seed, **params)
     return model.fit(trial.pairs, trial.confidences(model.signal))
 
 
@@ -66,9 +66,7 @@ def ratings(folder, seeds):
         for seed in seeds:
             raw = draw(folder, data, "boosted", seed)
             trial, given = raw.encoded(), five_point(raw.confidences("difference"))
-            matching = ConfidenceMatchingClassifier(
-                prior=trial.prior, random_state=seed
-            )
+            matching = LinearMatching(prior=trial.prior, random_state=seed)
             rows.append(
                 [
                     trial.on_labels(logistic_regression()),
@@ -100,7 +98,7 @@ def estimate(folder, seeds):
 def estimate_in(trial, n_samples):
     """Let the teacher's posteriors define a population, and sample it."""
     posteriors, prior = trial.posteriors, float(trial.posteriors.mean())
-    model = ConfidenceMatchingClassifier(prior=prior)
+    model = LinearMatching(prior=prior)
     model.fit(trial.pairs[:300], trial.confidences("difference")[:300])
     chance_right = np.where(model.predict(trial.items), posteriors, 1 - posteriors)
     truth = chance_right.mean()

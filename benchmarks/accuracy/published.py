@@ -19,10 +19,10 @@ from benchmarks.data.trials import (
     logistic_regression,
     table_encoder,
 )
+from benchmarks.linear import LinearMatching
 from benchmarks.report import print_figure
 from skweak_pairs import (
     ConfDiffClassifier,
-    ConfidenceMatchingClassifier,
     CRCRClassifier,
     Pairwise,
     PcompClassifier,
@@ -37,7 +37,7 @@ METHODS = {
     "Sconf": (SconfClassifier, "similarity"),
     "ConfDiff": (ConfDiffClassifier, "difference"),
     "CRCR": (CRCRClassifier, "difference"),
-    "Matching": (ConfidenceMatchingClassifier, "difference"),
+    "Matching": (LinearMatching, "difference"),
 }
 
 

@@ -19,10 +19,9 @@ from benchmarks.data.trials import (
     logistic_regression,
     vote_trial,
 )
+from benchmarks.linear import LinearBradleyTerry, LinearMatching
 from skweak_pairs import (
-    BradleyTerryClassifier,
     ConfDiffClassifier,
-    ConfidenceMatchingClassifier,
     CRCRClassifier,
     PcompClassifier,
     SconfClassifier,
@@ -42,18 +41,18 @@ RATERS = {
 MATCHING = "Matching on differences"
 # Each gives a classifier from the prior, and what it takes.
 METHODS = {
-    MATCHING: (ConfidenceMatchingClassifier, "difference"),
+    MATCHING: (LinearMatching, "difference"),
     "The same with no prior": (
-        lambda prior: ConfidenceMatchingClassifier(),
+        lambda prior: LinearMatching(),
         "difference",
     ),
     "ConfDiff": (ConfDiffClassifier, "difference"),
     "CRCR": (CRCRClassifier, "difference"),
-    "Bradley-Terry": (BradleyTerryClassifier, "winner"),
+    "Bradley-Terry": (LinearBradleyTerry, "winner"),
     "Pcomp": (PcompClassifier, "sign"),
     "Pcomp-Teacher": (partial(PcompClassifier, teacher=True), "sign"),
     "Matching on similarities": (
-        partial(ConfidenceMatchingClassifier, signal="similarity"),
+        partial(LinearMatching, signal="similarity"),
         "similarity",
     ),
     "Sconf": (SconfClassifier, "similarity"),

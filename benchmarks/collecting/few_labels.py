@@ -9,18 +9,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.data import people
+from benchmarks.linear import LinearBradleyTerry, LinearMatching
 from benchmarks.report import print_figure
 from skweak_pairs import (
-    BradleyTerryClassifier,
-    ConfidenceMatchingClassifier,
     Pairs,
     SupervisedClassifier,
 )
 
 N_PAIRS, N_LABELS = 1000, 100
 METHODS = {
-    "Bradley-Terry": BradleyTerryClassifier,
-    "matching": ConfidenceMatchingClassifier,
+    "Bradley-Terry": LinearBradleyTerry,
+    "matching": LinearMatching,
 }
 # The least that both together should add to the better of the two alone.
 GAINS = {"humour": 0.02, "movie": 0.0}

@@ -7,9 +7,8 @@ scale.
 import numpy as np
 
 from benchmarks.data.local import load
+from benchmarks.linear import LinearBradleyTerry, LinearMatching
 from skweak_pairs import (
-    BradleyTerryClassifier,
-    ConfidenceMatchingClassifier,
     SupervisedClassifier,
 )
 from skweak_pairs.signals import ConfidenceDifference, RatingScaler, sample_pairs
@@ -27,7 +26,7 @@ def rate(differences, points):
 
 def method(points):
     """A scale of two points says only who won."""
-    return ConfidenceMatchingClassifier if points > 2 else BradleyTerryClassifier
+    return LinearMatching if points > 2 else LinearBradleyTerry
 
 
 def measure(data, seeds):

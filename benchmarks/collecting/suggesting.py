@@ -1,15 +1,14 @@
 """Accuracy from suggested pairs, beside that from random ones."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import cross_val_predict, train_test_split
 
 from benchmarks.data import people
-from benchmarks.data.trials import boosting, five_point, load
+from benchmarks.data.trials import five_point, known_table
 from benchmarks.report import print_figure
 from skweak_pairs import BradleyTerryClassifier, ConfidenceMatchingClassifier, Pairs
 from skweak_pairs.active import suggest_pairs
@@ -19,27 +18,16 @@ from skweak_pairs.signals import sample_pairs
 TABLES = ["pendigits", "optdigits", "spambase", "magic", "usps"]
 OTHER_TABLES = ["letter", "phoneme"]
 FIRST_ROUND, LATER_ROUNDS = 50, (50, 50, 75, 75)
-ARMS = "300 random", "600 random", "50 random, 250 chosen"
+ARMS = "300 random", "450 random", "600 random", "50 random, 250 chosen"
 WINNER_NOISE = 0.2
 # The kind of answer and the backbone.
 SETTINGS = {
     "linear": ("ratings", "linear"),
     "winners": ("winners", "linear"),
+    "default": ("ratings", "best"),
     "trees": ("ratings", "trees"),
     "mlp": ("ratings", "mlp"),
 }
-
-
-@cache
-def table(folder: str, name: str, development: bool) -> tuple[np.ndarray, ...]:
-    """Give the pool, its out-of-fold boosted posteriors and labels, and a test set."""
-    data = load(name, folder)
-    X, X_test = (x.reshape(len(x), -1) for x in (data.X_train, data.X_test))
-    y, y_test = data.y_train, data.y_test
-    if development:
-        X, X_test, y, y_test = train_test_split(X, y, stratify=y, random_state=0)
-    posteriors = cross_val_predict(boosting(0), X, y, method="predict_proba")[:, 1]
-    return X, posteriors, y, X_test, y_test
 
 
 def loop(model: Any, random: Pairs, answer: Callable, suggest: Callable) -> list[Any]:
@@ -49,7 +37,7 @@ def loop(model: Any, random: Pairs, answer: Callable, suggest: Callable) -> list
     for n_pairs in LATER_ROUNDS:
         new = suggest(model.fit(asked, y), asked, n_pairs)
         asked, y = Pairs.concat([asked, new]), np.append(y, answer(new))
-    return [(random[:300], answers[:300]), (random, answers), (asked, y)]
+    return [*((random[:n], answers[:n]) for n in (300, 450, 600)), (asked, y)]
 
 
 def simulate(data: tuple[np.ndarray, ...], setting: str, seed: int) -> list[float]:
@@ -64,7 +52,7 @@ def simulate(data: tuple[np.ndarray, ...], setting: str, seed: int) -> list[floa
 
     model = ConfidenceMatchingClassifier(backbone=backbone, random_state=seed)
     if kind == "winners":
-        model = BradleyTerryClassifier(prior=labels.mean())
+        model = BradleyTerryClassifier(prior=labels.mean(), backbone=backbone)
     random = sample_pairs(X, n_pairs=600, random_state=rng)
     arms = loop(model, random, answer, partial(suggest_pairs, random_state=rng))
     return [model.fit(*arm).score(X_test, y_test) for arm in arms]
@@ -99,25 +87,33 @@ def replay(movies: people.Study, seed: int) -> list[float]:
 
 
 def print_arms(what: str, means: np.ndarray, least: float | None = None) -> None:
-    for arm, mean, low in zip(ARMS, means, (None, None, least), strict=True):
+    for arm, mean, low in zip(ARMS, means, (None, None, None, least), strict=True):
         print_figure(f"{what}: {arm}", mean, low)
 
 
 def on_tables(folder: str, seeds: range, setting: str, development: bool) -> None:
     found, has_target = {}, setting == "linear"
     for name in TABLES + OTHER_TABLES * has_target:
-        data = table(folder, name, development)
+        data = known_table(folder, name, development)
         found[name] = np.mean([simulate(data, setting, s) for s in seeds], axis=0)
         least = found[name][0] if has_target else None
         print_arms(f"{setting}, {name}", found[name], least)
     means = np.mean([found[name] for name in TABLES], axis=0)
-    least = means[1] - 0.005 if has_target else None
+    least = means[2] - 0.005 if has_target else None
     print_arms(f"{setting}, mean of the first five", means, least)
 
 
 def linear(folder: str, seeds: range) -> None:
     """Suggested pairs for linear matching on five-point ratings."""
     on_tables(folder, seeds, "linear", development=False)
+
+
+def default(folder: str, seeds: range) -> None:
+    """Suggested pairs for default matching, on tables that no line can split."""
+    for name in OTHER_TABLES:
+        data = known_table(folder, name, False)
+        means = np.mean([simulate(data, "default", seed) for seed in seeds], axis=0)
+        print_arms(name, means, least=means[1])
 
 
 def others(folder: str, seeds: range) -> None:

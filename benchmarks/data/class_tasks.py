@@ -35,14 +35,14 @@ class ClassTask(NamedTuple):
         return counts[linear_sum_assignment(counts, maximize=True)].sum() / counts.sum()
 
 
-def dogs(folder: str, seed: int, *, clusters: bool = False) -> ClassTask:
-    """Hold out 30% of the photos, and every answer about one of them.
+def photos(name: str, folder: str, seed: int, *, clusters: bool = False) -> ClassTask:
+    """Hold out 30% of the "dogs" or "birds", and every answer about one of them.
 
     With `clusters`, each photo is moved to one of eight random places, which are twice
-    as far apart as the breeds' means. ``dogs.npz`` holds the photos' ``X`` and ``y``,
+    as far apart as the breeds' means. ``NAME.npz`` holds the photos' ``X`` and ``y``,
     and each answer's ``index``, ``rater`` and ``answer``.
     """
-    with np.load(f"{folder}/dogs.npz") as file:
+    with np.load(f"{folder}/{name}.npz") as file:
         X, classes = file["X"].astype(np.float32), file["y"]
         index, raters, y = file["index"], file["rater"], file["answer"]
     rng = np.random.default_rng([seed, 14])

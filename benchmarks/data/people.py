@@ -27,7 +27,13 @@ class Study:
 
 
 def load(folder: str, name: str) -> Study:
-    """Read "movie" or "humour", with MiniLM's embeddings as features."""
+    """Read "movie", "humour" or "arguments", with MiniLM's embeddings as features."""
+    if name == "arguments":
+        with np.load(f"{folder}/arguments.npz") as file:
+            pairs = Pairs(file["X"].astype(np.float32), file["index"])
+            return Study(
+                pairs, 1.0 * file["answer"], pd.DataFrame({"debate": file["y"]})
+            )
     items = pd.read_csv(f"{folder}/{name}_items.csv.gz", index_col="id")
     answers = pd.read_csv(f"{folder}/{name}_pairs.csv.gz")
     with np.load(f"{folder}/minilm.npz") as file:

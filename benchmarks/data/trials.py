@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -22,6 +23,7 @@ from skweak_pairs.signals import sample_pairs
 # The CRCR paper's noise on each posterior, and the ConfDiff paper's numbers of pairs.
 NOISE = 1 / 3
 PAIR_COUNTS = {"optdigits": 1200, "usps": 2000, "pendigits": 2500, "letter": 4000}
+SIX_TABLES = ("pendigits", "optdigits", "letter", "phoneme", "magic", "spambase")
 # The positive classes of Fashion-MNIST in each paper.
 _CLOTHES = {"confdiff": [0, 2, 4, 6, 8], "sconf": [0, 2, 3, 6]}
 
@@ -54,12 +56,15 @@ class Trial:
         return np.clip(first * second + (1 - first) * (1 - second), 0, 1)
 
     def accuracy(self, model: Any) -> float:
-        """Test a model, weighting the classes to the trial's prior."""
+        """Test a model."""
+        return self.accuracy_of(model.predict(self.X_test))
+
+    def accuracy_of(self, predicted: np.ndarray) -> float:
+        """Test predictions, weighting the classes to the trial's prior."""
         share = self.y_test.mean()
         weights = np.where(
             self.y_test == 1, self.prior / share, (1 - self.prior) / (1 - share)
         )
-        predicted = model.predict(self.X_test)
         return accuracy_score(self.y_test, predicted, sample_weight=weights)
 
     def on_labels(self, model: Any) -> float:
@@ -138,6 +143,27 @@ def _teach(teacher: str, trial: Trial) -> np.ndarray:
         network = MLP(max_epochs=10, early_stopping=False)
         model = SupervisedClassifier(backbone=network, random_state=trial.seed)
     return model.fit(items, labels).predict_proba(items)[:, 1]
+
+
+@cache
+def known_table(folder: str, name: str, development: bool) -> tuple[np.ndarray, ...]:
+    """Give the pool, its out-of-fold boosted posteriors and labels, and a test set."""
+    data = load(name, folder)
+    X, X_test = (x.reshape(len(x), -1) for x in (data.X_train, data.X_test))
+    y, y_test = data.y_train, data.y_test
+    if development:
+        X, X_test, y, y_test = train_test_split(X, y, stratify=y, random_state=0)
+    posteriors = cross_val_predict(boosting(0), X, y, method="predict_proba")[:, 1]
+    return X, posteriors, y, X_test, y_test
+
+
+def rated(folder: str, name: str, seed: int, prior: float = 0.3) -> Trial:
+    """Draw 1,000 pairs, whose raters have learnt from the whole of the table."""
+    X, posteriors, y, X_test, y_test = known_table(folder, name, False)
+    pairs = sample_pairs(X, y, n_pairs=1000, prior=prior, random_state=seed)
+    rows = pairs.index.ravel()
+    shifted = expit(logit(posteriors[rows]) + logit(prior) - logit(y.mean()))
+    return Trial(X[rows], y[rows], shifted, prior, X_test, y_test, seed)
 
 
 def vote_trial(folder: str, seed: int, protocol: str = "confdiff") -> Trial:

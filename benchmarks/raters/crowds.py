@@ -8,11 +8,10 @@ import numpy as np
 
 from benchmarks.data.crowds import ALL_GOOD, CROWDS, MIXED, Crowd
 from benchmarks.data.trials import draw, five_point
+from benchmarks.linear import LinearBradleyTerry, LinearMatching
 from benchmarks.report import print_figure
 from skweak_pairs import (
-    BradleyTerryClassifier,
     ConfDiffClassifier,
-    ConfidenceMatchingClassifier,
     CRCRClassifier,
     Pairs,
     SconfClassifier,
@@ -22,15 +21,15 @@ TABLES = ["pendigits", "spambase", "magic", "phoneme"]
 N_PAIRS, PRIOR = 1500, 0.3
 # Each classifier, and what its raters are asked.
 METHODS = {
-    "matching": (ConfidenceMatchingClassifier, "difference"),
+    "matching": (LinearMatching, "difference"),
     "CRCR": (CRCRClassifier, "difference"),
     "ConfDiff": (ConfDiffClassifier, "difference"),
     "matching similarities": (
-        partial(ConfidenceMatchingClassifier, signal="similarity", prior=PRIOR),
+        partial(LinearMatching, signal="similarity", prior=PRIOR),
         "similarity",
     ),
     "Sconf": (partial(SconfClassifier, prior=PRIOR), "similarity"),
-    "Bradley-Terry": (partial(BradleyTerryClassifier, prior=PRIOR), "winner"),
+    "Bradley-Terry": (partial(LinearBradleyTerry, prior=PRIOR), "winner"),
 }
 
 

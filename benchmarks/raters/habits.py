@@ -7,10 +7,10 @@ from scipy.special import expit
 
 from benchmarks.choosing.methods import N_PAIRS, PRIOR, TABLES
 from benchmarks.data.trials import draw
+from benchmarks.linear import LinearMatching
 from benchmarks.report import print_figure
 from skweak_pairs import (
     ConfDiffClassifier,
-    ConfidenceMatchingClassifier,
     CRCRClassifier,
     SconfClassifier,
 )
@@ -24,12 +24,10 @@ HABITS = {
 }
 _SIMILAR = {"positive_class": "minority"}
 METHODS = {
-    "matching": ConfidenceMatchingClassifier,
+    "matching": LinearMatching,
     "ConfDiff": ConfDiffClassifier,
     "CRCR": CRCRClassifier,
-    "matching similarities": partial(
-        ConfidenceMatchingClassifier, signal="similarity", **_SIMILAR
-    ),
+    "matching similarities": partial(LinearMatching, signal="similarity", **_SIMILAR),
     "Sconf": partial(SconfClassifier, **_SIMILAR),
 }
 
@@ -78,7 +76,7 @@ def exaggeration(folder, seeds):
                 worth = X[..., 1:].sum(axis=2) / 2 * (1 - unseen) ** 0.5
                 p = expit(2 * (worth + X[..., 0] * unseen**0.5) - 1.5)
                 X, y = X[..., 1:], habit(p[:, 1] - p[:, 0])
-                model = ConfidenceMatchingClassifier(prior=p.mean())
+                model = LinearMatching(prior=p.mean())
                 model.fit(X[:1000], y[:1000])
                 actual = np.where(model.predict(X[:, 0]), p[:, 0], 1 - p[:, 0]).mean()
                 gaps.append(model.score(X[1000:], y[1000:]) - actual)
@@ -88,7 +86,7 @@ def exaggeration(folder, seeds):
     X = np.random.default_rng(0).normal(size=(5000, 2, 1))
     easy = expit(4 * X[..., 0])
     y = easy[:, 1] - easy[:, 0]
-    model = ConfidenceMatchingClassifier(prior=0.5).fit(X[:1000], y[:1000])
+    model = LinearMatching(prior=0.5).fit(X[:1000], y[:1000])
     print_figure("Equal answers: score", model.score(X[1000:], y[1000:]))
     for way, p in {"calibrated": easy, "doubled": 0.25 + easy / 2}.items():
         actual = np.where(model.predict(X[:, 0]), p[:, 0], 1 - p[:, 0]).mean()

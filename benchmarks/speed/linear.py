@@ -9,11 +9,11 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.linear import LinearMatching
 from benchmarks.report import print_figure
 from benchmarks.speed.timing import interleaved
 from skweak_pairs import (
     ConfDiffClassifier,
-    ConfidenceMatchingClassifier,
     CRCRClassifier,
     Pairs,
     SconfClassifier,
@@ -24,7 +24,7 @@ N_FEATURES = 50
 METHODS = {
     "Sconf": (SconfClassifier, "similarity", 1.5),
     "ConfDiff": (ConfDiffClassifier, "difference", 1.5),
-    "Matching": (ConfidenceMatchingClassifier, "difference", 1),
+    "Matching": (LinearMatching, "difference", 1),
     "CRCR": (CRCRClassifier, "difference", 3),
 }
 

@@ -15,18 +15,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.data.trials import five_point, humour
+from benchmarks.linear import LinearMatching
 from benchmarks.report import print_figure
 from benchmarks.speed.timing import cpu_seconds
 from skweak_pairs import (
     ConfDiffClassifier,
-    ConfidenceMatchingClassifier,
     CRCRClassifier,
     Pairs,
     SconfClassifier,
 )
 
 METHODS = {
-    "Matching": (ConfidenceMatchingClassifier, "difference"),
+    "Matching": (LinearMatching, "difference"),
     "Sconf": (partial(SconfClassifier, positive_class="minority"), "similarity"),
     "ConfDiff": (ConfDiffClassifier, "difference"),
     "CRCR": (CRCRClassifier, "difference"),

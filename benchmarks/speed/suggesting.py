@@ -7,10 +7,10 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.data.trials import five_point
+from benchmarks.linear import LinearMatching
 from benchmarks.report import print_figure
 from benchmarks.speed.linear import peak_bytes
 from benchmarks.speed.timing import cpu_seconds
-from skweak_pairs import ConfidenceMatchingClassifier
 from skweak_pairs.active import suggest_pairs
 from skweak_pairs.signals import sample_pairs
 
@@ -29,7 +29,7 @@ def hundred_pairs(folder: str, repeats: range) -> None:
         posteriors = expit(4 * scores / scores.std())
         asked = sample_pairs(items, n_pairs=1000, random_state=0)
         answers = five_point(np.diff(posteriors[asked.index])[:, 0])
-        model = ConfidenceMatchingClassifier().fit(asked, answers)
+        model = LinearMatching().fit(asked, answers)
         labels = rng.random(N_ITEMS) < posteriors
         calls = {
             "ours": partial(suggest_pairs, model, asked, 100, random_state=0),
