@@ -65,7 +65,9 @@ columns = make_column_transformer(
     (SimpleImputer(), ["complaints", "years", "age"]),
     verbose_feature_names_out=False,
 )
-model = make_pipeline(Pairwise(columns), ConfidenceMatchingClassifier())
+model = make_pipeline(
+    Pairwise(columns), ConfidenceMatchingClassifier(backbone="linear")
+)
 model.fit(pairs[train], differences[train])
 pairs.items.assign(leaves=model.predict_proba(pairs.items)[:, 1].round(2)).head()
 

@@ -17,10 +17,10 @@ test_pairs = sample_pairs(X_test, random_state=0)
 
 model = ConfidenceMatchingClassifier().fit(pairs, raters.transform(pairs))
 estimate, low, high = estimate_accuracy(model, test_pairs, raters.transform(test_pairs))
-supervised = SupervisedClassifier().fit(X_train, y_train)
+supervised = SupervisedClassifier(backbone="best").fit(X_train, y_train)
 
 print(f"Trained on {len(pairs)} noisy comparisons, with no label and no prior.")
 print(f"Share of even digits: {model.prior_:.2f} estimated, {y_train.mean():.2f} true")
 print(f"Accuracy estimated without labels: {estimate:.3f} ({low:.3f} to {high:.3f})")
 print(f"Accuracy on the test labels:       {model.score(X_test, y_test):.3f}")
-print(f"The same model trained on labels:  {supervised.score(X_test, y_test):.3f}")
+print(f"Accuracy if trained on the labels: {supervised.score(X_test, y_test):.3f}")
