@@ -35,15 +35,18 @@ y = digits % 2 == 0
 prior = 0.3
 difference, similarity = ConfidenceDifference(), SimilarityConfidence()
 methods = {
-    "Matching, differences": (ConfidenceMatchingClassifier(), difference),
+    "Matching, differences": (
+        ConfidenceMatchingClassifier(backbone="linear"),
+        difference,
+    ),
     "ConfDiff, differences": (ConfDiffClassifier(), difference),
     "CRCR, differences": (CRCRClassifier(), difference),
     "Matching, similarities": (
-        ConfidenceMatchingClassifier(signal="similarity"),
+        ConfidenceMatchingClassifier(signal="similarity", backbone="linear"),
         similarity,
     ),
     "Sconf, similarities": (SconfClassifier(), similarity),
-    "Bradley-Terry, winners": (BradleyTerryClassifier(), difference),
+    "Bradley-Terry, winners": (BradleyTerryClassifier(backbone="linear"), difference),
     "Pcomp, order only": (PcompClassifier(), difference),
     "SD, same class or not": (SDClassifier(), similarity),
 }

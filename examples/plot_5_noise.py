@@ -27,7 +27,7 @@ X, digits = load_digits(return_X_y=True)
 y = digits % 2 == 0
 levels = [0, 0.25, 0.5]
 classifiers = {
-    "Matching": ConfidenceMatchingClassifier(prior=0.5),
+    "Matching": ConfidenceMatchingClassifier(prior=0.5, backbone="linear"),
     "ConfDiff": ConfDiffClassifier(prior=0.5),
     "CRCR": CRCRClassifier(prior=0.5),
 }

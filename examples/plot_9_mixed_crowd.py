@@ -35,10 +35,13 @@ ratings = np.round(2 * felt.clip(-1, 1)) / 2
 # classifier. Bradley-Terry gets less than matching does: only who won, or a tie. Each
 # fit with raters warns of those who answer backwards.
 named = Pairs(unnamed.items, unnamed.index, raters=raters)
-matching = ConfidenceMatchingClassifier(prior=0.5)
+matching = ConfidenceMatchingClassifier(prior=0.5, backbone="linear")
 methods = {
     "Matching, ratings": (matching, ratings),
-    "Bradley-Terry, winners": (BradleyTerryClassifier(prior=0.5), np.sign(ratings)),
+    "Bradley-Terry, winners": (
+        BradleyTerryClassifier(prior=0.5, backbone="linear"),
+        np.sign(ratings),
+    ),
 }
 for name, (model, y) in methods.items():
     before = model.fit(unnamed, y).score(X_test, y_test)

@@ -42,7 +42,8 @@ from skweak_pairs.exceptions import WeakFitWarning
 from skweak_pairs.model_selection import fewest_classes
 
 grid = {"n_classes": [2, 3, 4, 5, 6]}
-search = GridSearchCV(SameClassClassifier(), grid, cv=3, refit=fewest_classes)
+classifier = SameClassClassifier(backbone="linear")
+search = GridSearchCV(classifier, grid, cv=3, refit=fewest_classes)
 with warnings.catch_warnings(action="ignore", category=WeakFitWarning):
     model = search.fit(pairs, answers).best_estimator_
 

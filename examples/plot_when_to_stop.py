@@ -31,7 +31,7 @@ def ask(pairs):
 # %%
 # Only random pairs can estimate the accuracy, so a fifth of each later round stays
 # random. The test labels are there to check the curves, and a real study has none.
-model = ConfidenceMatchingClassifier(prior=0.5)
+model = ConfidenceMatchingClassifier(prior=0.5, backbone="linear")
 first_round = sample_pairs(items, n_pairs=100, random_state=rng)
 first_answers, studies = ask(first_round), {}
 for name, n_chosen in {"Random": 0, "Chosen": 80}.items():

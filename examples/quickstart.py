@@ -11,13 +11,14 @@ X, digits = load_digits(return_X_y=True)
 X_train, X_test, y_train, y_test = train_test_split(X, digits % 2 == 0, random_state=0)
 
 # A stand-in for people, who say how much likelier the second digit is to be even.
-raters = ConfidenceDifference(noise=0.1, random_state=0).fit(X_train, y_train)
+supervised = SupervisedClassifier(backbone="best").fit(X_train, y_train)
+raters = ConfidenceDifference(supervised, noise=0.1, random_state=0)
+raters.fit(X_train, y_train)
 pairs = sample_pairs(X_train, random_state=0)
 test_pairs = sample_pairs(X_test, random_state=0)
 
 model = ConfidenceMatchingClassifier().fit(pairs, raters.transform(pairs))
 estimate, low, high = estimate_accuracy(model, test_pairs, raters.transform(test_pairs))
-supervised = SupervisedClassifier(backbone="best").fit(X_train, y_train)
 
 print(f"Trained on {len(pairs)} noisy comparisons, with no label and no prior.")
 print(f"Share of even digits: {model.prior_:.2f} estimated, {y_train.mean():.2f} true")

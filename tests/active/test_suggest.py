@@ -107,7 +107,7 @@ def test_chosen_pairs_teach_more_than_as_many_random_ones():
 
         def fit(pairs, p=p):
             y = np.round(2 * difference(p[pairs.index])) / 2
-            return ConfidenceMatchingClassifier().fit(pairs, y)
+            return ConfidenceMatchingClassifier(backbone="linear").fit(pairs, y)
 
         random = sample_pairs(items, n_pairs=250, random_state=seed)
         asked = random[:50]

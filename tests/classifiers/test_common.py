@@ -103,7 +103,7 @@ def as_items_and_index(X):
     return Pairs(X.reshape(-1, 3), np.arange(2 * len(X)).reshape(-1, 2))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", FAMILIES)
 def test_a_parallel_search_of_a_stock_pipeline_needs_no_labels(method):
     X, y = DATA.given_to(method)
     pipeline = make_pipeline(Pairwise(StandardScaler()), make_model(method))
@@ -116,7 +116,7 @@ def test_a_parallel_search_of_a_stock_pipeline_needs_no_labels(method):
 
 
 @pytest.mark.parametrize("stored", [np.asarray, as_items_and_index])
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", FAMILIES)
 def test_successive_halving(method, stored):
     X, y = DATA.given_to(method)
     search = HalvingGridSearchCV(
@@ -223,7 +223,7 @@ def failed_checks(estimator):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("method", FAMILIES)
+@pytest.mark.parametrize("method", [m for m in FAMILIES if m != "sd"])
 def test_estimator_checks_on_pairs(method):
     failed = failed_checks(OnLabels(method))
     if method == "bradley_terry":

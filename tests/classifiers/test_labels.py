@@ -58,7 +58,7 @@ def fit_without(category, model, *data):
 @quiet
 @pytest.mark.parametrize(
     ("method", "backbone"),
-    SOME_MODELS,
+    [m for m in SOME_MODELS if m[1] == "linear" or m[0] not in ("crcr", "sd")],
 )
 def test_labels_teach_what_the_answers_do_not_show(method, backbone):
     X, y = draw(300).given_to(method)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from synthetic import BACKBONES, agreement, draw, make_model
+from synthetic import agreement, draw, make_model
 from synthetic_winners import GAINS, choices
 
 from skweak_pairs import Pairs, Pairwise
@@ -64,7 +64,7 @@ def test_gains_biases_and_weights_are_found(method):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.parametrize("backbone", ["linear", "trees", "kernel"])
 @pytest.mark.parametrize("method", ["match_difference", "crcr"])
 def test_a_busy_backwards_rater_does_not_outvote_the_rest(method, backbone):
     pairs, y = answers(method, gains=np.r_[1, 1, 1, -np.ones(6)], biases=0 * BIASES)

@@ -31,7 +31,7 @@ DATA, NEW = kinds(), kinds(seed=1)
 
 @pytest.fixture(scope="module")
 def model():
-    return SameClassClassifier(3).fit(DATA.pairs, DATA.same)
+    return SameClassClassifier(3, backbone="linear").fit(DATA.pairs, DATA.same)
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -87,7 +87,7 @@ def test_shares_of_votes_teach_what_the_votes_do():
     votes = rng.random((800, 5)) < np.where(DATA.same, 0.8, 0.3)[:, None]
     each = Pairs(DATA.items, DATA.index.repeat(5, axis=0))
     for given in (each, votes.ravel()), (DATA.pairs, votes.mean(1), np.full(800, 5)):
-        model = SameClassClassifier(3).fit(*given)
+        model = SameClassClassifier(3, backbone="linear").fit(*given)
         assert NEW.matched_accuracy(model) > 0.95
         assert model.same_rightly_ == pytest.approx(0.8, abs=0.04)
         assert model.same_wrongly_ == pytest.approx(0.3, abs=0.04)
@@ -99,7 +99,11 @@ def test_shares_of_votes_teach_what_the_votes_do():
     ids=["stacked", "sparse"],
 )
 def test_the_container_changes_nothing(model, pairs):
-    found = SameClassClassifier(3).fit(pairs, DATA.same).predict_proba(NEW.items)
+    found = (
+        SameClassClassifier(3, backbone="linear")
+        .fit(pairs, DATA.same)
+        .predict_proba(NEW.items)
+    )
     assert_allclose(found, model.predict_proba(NEW.items), atol=0.01)
 
 
@@ -111,7 +115,7 @@ def test_each_raters_rates_are_found_and_used():
     y = rng.random(3000) < rates[who, data.same.astype(int)]
     pairs = Pairs(data.items, data.index, raters=np.array(list("abcdef"))[who])
     with pytest.warns(RaterWarning, match="'f'"):
-        model = SameClassClassifier(3).fit(pairs, y)
+        model = SameClassClassifier(3, backbone="linear").fit(pairs, y)
     found = np.c_[model.raters_["same_wrongly"], model.raters_["same_rightly"]]
     assert_allclose(found, rates, atol=0.09)
     assert model.raters_["weight"].argmin() == 4
@@ -125,7 +129,9 @@ def test_a_backward_rater_who_gives_half_of_the_answers_is_turned_round():
     who = np.arange(800) % 6
     pairs = Pairs(DATA.items, DATA.index, raters=who.clip(max=3))
     with pytest.warns(RaterWarning):
-        model = SameClassClassifier(3).fit(pairs, DATA.same != (who >= 3))
+        model = SameClassClassifier(3, backbone="linear").fit(
+            pairs, DATA.same != (who >= 3)
+        )
     assert NEW.matched_accuracy(model) > 0.95
 
 

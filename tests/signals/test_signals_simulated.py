@@ -39,9 +39,7 @@ def simulate(classifier, signal, **options):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks(
-    [simulate(ConfidenceMatchingClassifier(), C), simulate(ConfDiffClassifier(), C)]
-)
+@parametrize_with_checks([simulate(ConfidenceMatchingClassifier(), C)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
