@@ -84,7 +84,7 @@ def test_the_width_follows_the_detail():
 
 
 def test_columns_of_noise_cost_little():
-    assert agreement(matched(draw(700, n_features=15))) > 0.94
+    assert agreement(matched(draw(700, n_features=25))) > 0.9
 
 
 def test_long_tails_cost_little():
@@ -93,13 +93,15 @@ def test_long_tails_cost_little():
     assert np.mean(model.predict(np.exp(new)) == (ring(new) > 0.5)) > 0.95
 
 
-def test_few_noisy_pairs_do_not_draw_the_prior_to_one_half():
+def test_few_answers_leave_the_prior_nearer_to_the_truth_than_to_one_half():
+    def truth(X):  # with a mean of 0.3, and a last feature that the model cannot see
+        return expit(4 * (X[..., 0] + X[..., 1] * X[..., 2] + X[..., -1]) - 3.5)
+
     priors = []
-    for seed in range(6):
-        data = draw(120, n_features=8, seed=seed)
-        data.p += np.random.default_rng(seed).normal(0, 0.15, data.p.shape)
+    for data in (draw(150, truth, 11, seed) for seed in range(6)):
+        data.X = data.X[..., :-1]
         priors.append(matched(data).prior_)
-    assert np.mean(priors) == pytest.approx(0.3, abs=0.05)
+    assert np.mean(priors) == pytest.approx(0.3, abs=0.1)
 
 
 def test_many_items_are_sampled_to_bound_the_features(monkeypatch):
