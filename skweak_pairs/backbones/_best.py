@@ -13,6 +13,7 @@ from .._utils import Floats
 from ._base import Backbone
 from ._kernel.backbone import Kernel, choice_sample
 from ._kernel.metric_search import MOST_COLUMNS
+from ._kernel.nystroem import Metric
 from ._linear import Linear
 from ._linear.penalty import slack
 from ._problem import Problem
@@ -61,8 +62,13 @@ def _better_kernel(linear: Linear, trial: Problem) -> Kernel | None:
     kernel: Any = Kernel()._fit(trial)
     if not trial.hints.is_supervised:
         loss = min(loss, 1)  # that of a constant score
+    if trial.hints.is_ordinal and Metric(*kernel._metric).axes is not None:
+        # On an encoder's features the kernel was seldom the worse, so any lead will do.
+        return kernel if kernel.validation_loss_ < loss else None
     if trial.hints.is_ordinal:
         loss *= _left_by_bending(linear, kernel, trial)
+        # The columns' weights have seen the held-out winners, which flatters them.
+        loss *= 1 - kernel._n_weights / len(trial)
     loss -= slack(trial, n_columns, loss)
     loss -= max(loss, _SMALL_LOSS) * _CLEARLY / min(len(trial), _ENOUGH_ROWS)
     return kernel if kernel.validation_loss_ < loss else None

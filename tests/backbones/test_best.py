@@ -8,7 +8,12 @@ import pytest
 from scipy.special import expit
 from synthetic import FAMILIES, METHODS, default_model, draw, draw_images, need_torch
 
-from skweak_pairs import ConfidenceMatchingClassifier, Pairs, SupervisedClassifier
+from skweak_pairs import (
+    BradleyTerryClassifier,
+    ConfidenceMatchingClassifier,
+    Pairs,
+    SupervisedClassifier,
+)
 from skweak_pairs.backbones import MLP, BoostedTrees, Kernel, Linear, ResNet
 from skweak_pairs.backbones._shorthands import make_backbone
 
@@ -114,3 +119,11 @@ def test_free_text_is_no_category(texts):
 def test_images_go_to_the_networks(shape, expected):
     need_torch()
     assert type(make_backbone("best", draw_images(2, shape)[0][:, 0])) is expected
+
+
+def test_weights_fitted_to_the_winners_do_not_win_the_kernel_the_choice():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4600, 50))[:600].reshape(300, 2, 50)
+    worth = X @ rng.normal(size=50)
+    y = np.sign(np.diff(3 * worth / worth.std())[:, 0] + rng.logistic(size=300))
+    assert isinstance(BradleyTerryClassifier().fit(X, y).backbone_, Linear)

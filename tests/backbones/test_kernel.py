@@ -164,3 +164,20 @@ def test_item_scores_use_a_curved_model_for_items_of_no_pair():
     y = np.sign(difference(worths[pairs.index]) + rng.logistic(size=1500))
     found = item_scores(BradleyTerryClassifier().fit(pairs, y), pairs, y)
     assert np.corrcoef(found.score[200:], worths[200:])[0, 1] > 0.85
+
+
+def test_winners_on_an_encoder_get_its_leading_axes_and_a_steady_penalty():
+    """The worth curves along two axes that hardly stand out from forty."""
+    found, penalties = [], []
+    for rng in map(np.random.default_rng, range(4)):
+        latent = rng.normal(size=(1400, 40)) * np.r_[2, 2, np.ones(38)]
+        items = latent @ np.linalg.qr(rng.normal(size=(40, 40)))[0]
+        worth = latent[:, 0] + latent[:, 1] ** 2 / 3
+        y = np.sign(worth[1:400:2] - worth[:400:2] + rng.logistic(size=200))
+        model = BradleyTerryClassifier(prior=0.5, backbone="kernel")
+        scores = model.fit(items[:400].reshape(200, 2, 40), y).decision_function(items)
+        found.append(np.corrcoef(scores[400:], worth[400:])[0, 1])
+        penalties.append(model.backbone_.l2_)
+    assert np.mean(found) > 0.84
+    assert max(penalties) < 5 * min(penalties)
+    assert_allclose(to_sklearn(model).decision_function(items), scores, atol=1e-6)

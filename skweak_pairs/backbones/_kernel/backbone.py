@@ -23,7 +23,7 @@ from .metric_search import STEP, search, warped
 from .nystroem import Metric, Nystroem, kernel
 
 # Choices are made on this many pairs for each output, and this many of their items.
-_CHOICE_ROWS, _CHOICE_ITEMS = 5000, 3000
+_CHOICE_ROWS, _CHOICE_ITEMS, _FEW_ITEMS = 5000, 3000, 1500
 _LEAST_LANDMARKS, _PER_COLUMN, _MOST_LANDMARKS = 300, 8, 2000
 _MOST_VALUES, _MANY_ROWS = 10**8, 40_000
 # The features' total variance, for which the linear model's penalties are in range.
@@ -89,6 +89,7 @@ class Kernel(Backbone):
     _is_penalised = _standardises = True
     # The fields of a `Metric`, once that is chosen.
     _metric = None  # type: Any
+    _n_weights = 0
 
     _: KW_ONLY
     gamma: float | Literal["auto"] = "auto"
@@ -117,6 +118,7 @@ class Kernel(Backbone):
         items = problem.items[evidence.positions]
         best = search(evidence, items, chosen._metric, self.gamma, problem.verbose)
         chosen._metric, chosen.gamma_ = tuple(best.metric), best.gamma
+        chosen._n_weights = best.n_weights
         return chosen
 
     def _fit(self, problem: Problem) -> Self:
@@ -139,10 +141,11 @@ class Kernel(Backbone):
 
     def _tuned(self, trial: Problem) -> Self:
         """Try a narrower kernel too, as the evidence saw only a few of many items."""
-        fits, (*rest, scale) = [], self._metric
+        fits, metric = [], Metric(*self._metric)
         for step in (1, STEP) if self.gamma == "auto" else (1,):
             other = copy(self)
-            other._metric, other.gamma_ = (*rest, scale * step**0.5), self.gamma_ * step
+            other._metric = tuple(metric._replace(scale=metric.scale * step**0.5))
+            other.gamma_ = self.gamma_ * step
             fits.append(other._fit(trial))
         return min(fits, key=lambda fit: fit.validation_loss_ or 0)
 
@@ -157,6 +160,11 @@ class Kernel(Backbone):
         is_large = len(problem) > _MANY_ROWS
         linear = Linear(l2=self.l2, tol=20 * problem.tolerance if is_large else "auto")
         linear._searches_on_labels = True
+        # A few held-out winners say too little to choose a penalty by.
+        is_few = problem.hints.is_ordinal and len(features) <= _FEW_ITEMS
+        if is_few and self.l2 == "auto" and not problem.tuning:
+            evidence = Evidence(problem, _FEW_ITEMS)
+            linear._proposed_l2 = evidence(features[evidence.positions] * factor).l2
         linear._fit_scaled(replace(problem, items=features), mean, factor)
         self._landmarks, self.n_components_ = nystroem.landmarks, len(mean)
         self._dual_coef = linear.coef_ @ nystroem.whitening.T.astype(np.float64)

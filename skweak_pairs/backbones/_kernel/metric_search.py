@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from tqdm.auto import tqdm
 
 from ..._utils import Floats
 from .._linear.evidence import Evidence
-from .._linear.spectrum import WIDE
+from .._linear.spectrum import WIDE, principal_axes
 from .._scaling import measure_columns
 from .nystroem import Metric, Nystroem, dense_columns, kernel
 
@@ -17,6 +18,8 @@ _LANDMARKS = 256
 STEP, _WIDEST, _MOST_MOVES = 3, 0.3, 4
 # The log-evidence that each column's own weight must earn, as it was fitted too.
 _PER_WEIGHT = 0.25
+# Axes are stretched by this power of their deviation. From 0.5 to 1 did as well.
+_POWER = 0.75
 
 
 class Candidate(NamedTuple):
@@ -27,6 +30,8 @@ class Candidate(NamedTuple):
     gamma: float
     # How steeply the fitted function changes along each axis of the metric.
     slopes: Callable[[], Floats]
+    # How many of the metric's numbers were fitted to the answers.
+    n_weights: int = 0
 
 
 def warped(matrix: Any) -> Metric:
@@ -63,7 +68,8 @@ def search(
         if gamma != "auto":
             return start
         best = climb(start, lambda c: (c.metric, c.gamma * STEP))
-        if best is start:
+        # So few landmarks make a wider kernel of an encoder look better than it is.
+        if best is start and start.metric.axes is None:
             return climb(start, lambda c: (c.metric, c.gamma / STEP))
         return best
 
@@ -71,13 +77,19 @@ def search(
     if (n_columns := len(metric.columns)) >= WIDE:
         # An encoder's features share a unit. So wide a warp leaves them as given.
         spread = np.full(n_columns, 100 * metric.spread.max())
-        metrics.append(metric._replace(spread=spread, scale=np.ones(n_columns)))
+        metrics.append(own := metric._replace(spread=spread, scale=np.ones(n_columns)))
+        if not sparse.issparse(matrix):
+            points = own.points(matrix).astype(np.float32)
+            axes, sizes = principal_axes(points - points.mean(axis=0))
+            metrics.append(own._replace(axes=axes, boost=sizes**_POWER - 1))
     with tqdm(desc="Choosing the kernel", unit=" kernels", disable=not verbose) as bar:
         start = 1.0 if gamma == "auto" else gamma
         tried = (_attempt(evidence, matrix, metric, start) for metric in metrics)
         even = resized(max(tried, key=lambda c: c.log_evidence))
+        if even.metric.axes is not None:
+            return even
         best = climb(even, _reweighted, _PER_WEIGHT * n_columns)
-        return even if best is even else resized(best)
+        return even if best is even else resized(best)._replace(n_weights=n_columns)
 
 
 def _reweighted(last: Candidate) -> tuple[Metric, float]:

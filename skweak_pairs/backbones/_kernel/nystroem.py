@@ -18,17 +18,28 @@ _MOST_TURNED = 600
 
 
 class Metric(NamedTuple):
-    """Puts items at ``scale * arcsinh((x - centre) / spread)``, with shorter tails."""
+    """Puts items at ``scale * arcsinh((x - centre) / spread)``, with shorter tails.
+
+    Any `axes` are then stretched by one plus their `boost`.
+    """
 
     columns: Positions
     centre: Floats
     spread: Floats
     scale: Floats
+    axes: Any = None
+    boost: Any = None
 
     def points(self, matrix: Any) -> Floats:
         """Place some rows, so that the kernel is ``exp(-squared distance)``."""
         values = dense_columns(matrix, self.columns)
-        return np.arcsinh((values - self.centre) / self.spread) * self.scale
+        points = np.arcsinh((values - self.centre) / self.spread) * self.scale
+        return self._stretched(points)
+
+    def _stretched(self, points: Any) -> Any:
+        if self.axes is None:
+            return points
+        return points + (points @ self.axes.T * self.boost) @ self.axes
 
     def steps(self, n_columns: int, landmarks: Floats) -> list[tuple[str, Any]]:
         """Give scikit-learn's steps from items to their kernel with the landmarks."""
@@ -39,7 +50,7 @@ class Metric(NamedTuple):
             ("select", _times(sparse.eye(n_columns).tocsr()[:, self.columns])),
             ("centre", centre),
             ("warp", FunctionTransformer(np.arcsinh)),
-            ("scale", _times(sparse.diags(self.scale).tocsr())),
+            ("scale", _times(self._stretched(sparse.diags_array(self.scale).tocsr()))),
             ("kernel", FunctionTransformer(rbf_kernel, kw_args=near)),
         ]
 

@@ -90,6 +90,8 @@ class Linear(Backbone):
     _is_flexible, _is_penalised, _standardises = False, True, True
     # Whether true labels get a search too, in place of the customary penalty.
     _searches_on_labels = False
+    # A penalty that the evidence chose, which the folds then only judge.
+    _proposed_l2 = None  # type: float | None
     # The fields of a `Spectrum`: none if standardising won, and None before the choice.
     _spectrum = None  # type: Any
 
@@ -173,7 +175,7 @@ class Linear(Backbone):
         else:
             trial = sample.sample(len(sample) // 2) if is_large else problem
             l2, self.validation_loss_, initial, held_out = choose_penalty(
-                trial, mean, factor
+                trial, mean, factor, self._proposed_l2
             )
             if problem.anchor and held_out:
                 problem = problem.with_main(objective=problem.anchor(*held_out))

@@ -20,6 +20,7 @@ class Ridge(NamedTuple):
 
     log_evidence: float
     coef: Floats  # (n_features, n_outputs)
+    l2: float = 1.0  # the penalty on the objective itself that it amounts to
 
 
 class Evidence:
@@ -40,6 +41,8 @@ class Evidence:
         curvature = problem.hints.hessian(scores).reshape(slopes.shape)
         curvature = curvature.mean(axis=1, keepdims=True)
         steps = slopes * problem.rows.weights.sum() / (curvature * totals)
+        self._stiffness = np.mean(curvature * totals) / problem.rows.weights.sum()
+        self._stiffness *= np.count_nonzero(problem.item_weights)
         # An item's answers share its quirks, so each says less than the one before.
         weights = (curvature * np.sqrt(totals))[:, 0]
         self._shares = weights / weights.sum()
@@ -59,8 +62,10 @@ class Evidence:
         costs = (len(y) - 1) * np.log(left.clip(min=1e-4)) + np.log1p(
             sizes / ridges
         ).sum(1)
-        coef = axes @ (along / (sizes + ridges[np.argmin(costs)])[:, None])
-        return Ridge(-y.shape[1] * costs.min() / 2, x.T @ coef if is_wide else coef)
+        ridge = ridges[np.argmin(costs), 0]
+        coef = axes @ (along / (sizes + ridge)[:, None])
+        coef, l2 = x.T @ coef if is_wide else coef, float(ridge * self._stiffness)
+        return Ridge(-y.shape[1] * costs.min() / 2, coef, l2)
 
     def _weighted(self, values: Floats) -> Floats:
         centred = values - self._shares @ values

@@ -31,8 +31,13 @@ class Choice(NamedTuple):
     held_out: tuple[Floats, Rows] | None = None
 
 
-def choose_penalty(problem: Problem, mean: Floats, factor: Floats) -> Choice:
-    """Follow a few folds down the penalties, until their held-out loss rises."""
+def choose_penalty(
+    problem: Problem, mean: Floats, factor: Floats, proposed: float | None = None
+) -> Choice:
+    """Follow a few folds down the penalties, until their held-out loss rises.
+
+    A `proposed` penalty is the only one that they try.
+    """
     folds: list[_Fold] = []
     for train, test in problem.splits(_SHARES, seed=0):
         folds.append(_Fold(train, test, mean, factor))
@@ -44,6 +49,7 @@ def choose_penalty(problem: Problem, mean: Floats, factor: Floats) -> Choice:
 
     # The loss of a constant score is tiny if one class is rare.
     penalties = problem.hints.strongest_penalty * _PATH * problem.null_loss
+    penalties = np.minimum(penalties[:1], proposed) if proposed else penalties
     losses: list[float] = []
     solutions = []
     for l2 in penalties:

@@ -17,7 +17,7 @@ from .design import MODERATE
 from .evidence import Evidence
 
 # It takes this many features, and at most this many compared items for each.
-# With more items it gained nothing, and made the published risks worse.
+# With more items it made the published risks worse, and only winners still gained.
 WIDE, _ITEMS_PER_FEATURE = 32, 6
 _COMPONENTS, _POOL, _JUDGED_ITEMS = 50, 3000, 500
 _POWERS = np.array([0, 0.5, 1])
@@ -39,10 +39,20 @@ class Spectrum(NamedTuple):
         return rows + (rows @ self.axes.T * self.boost) @ self.axes
 
 
+def principal_axes(centred: Floats) -> tuple[Floats, Floats]:
+    """Give the leading axes, and the deviations along them in units of the last."""
+    n_columns = np.count_nonzero(centred.any(axis=0))
+    n_components = min(_COMPONENTS, n_columns // 2, len(centred) // 2 + 1)
+    _, sizes, axes = randomized_svd(
+        centred, max(n_components, 1), n_iter=3, transpose=False, random_state=0
+    )
+    return axes, np.maximum(sizes / (max(sizes[-1], 1e-2 * sizes[0]) or 1), 1)
+
+
 def choose_spectrum(problem: Problem) -> Spectrum | None:
     """Give the scaling that the evidence favours, unless it is plain standardising."""
     items, n_items = as_matrix(problem.items), np.count_nonzero(problem.item_weights)
-    least = max(WIDE, n_items / _ITEMS_PER_FEATURE)
+    least = max(WIDE, n_items / _ITEMS_PER_FEATURE * (not problem.hints.is_ordinal))
     most = MODERATE / max(int(n_items), _POOL)  # they are copied
     if sparse.issparse(items) or not least <= items.shape[1] <= most:
         return None
@@ -63,14 +73,10 @@ def choose_spectrum(problem: Problem) -> Spectrum | None:
     common = (factor > 0) / np.sqrt(judged.var(axis=0).mean())
     found = [(evidence(scaled(judged, s)).log_evidence, s) for s in (factor, common)]
     flat, scale = max(found, key=lambda pair: pair[0])
-    n_components = min(_COMPONENTS, n_features // 2, len(pool) // 2 + 1)
-    _, sizes, axes = randomized_svd(
-        scaled(pool, scale), n_components, n_iter=3, transpose=False, random_state=0
-    )
-    sizes = sizes / max(sizes[-1], 1e-2 * sizes[0])
+    axes, sizes = principal_axes(scaled(pool, scale))
 
     def at(power: float) -> Spectrum:
-        return Spectrum(scale, axes, np.maximum(sizes, 1) ** float(power) - 1)
+        return Spectrum(scale, axes, sizes ** float(power) - 1)
 
     judged = scaled(judged, scale)
     others = [evidence(at(p).stretched(judged)).log_evidence for p in _POWERS[1:]]
