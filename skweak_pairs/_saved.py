@@ -20,6 +20,7 @@ _IMPLIED = {
     "_is_named": True,  # 8
     "_residual_excess": 0.0,  # 8
     "_lean": 0.0,  # 8
+    "_win_gain": 1.0,  # 8
     "_seen": None,  # 8
     "_prior_std": 0.0,  # 8
 }

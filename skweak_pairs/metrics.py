@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
 from ._inference import accuracy_interval, check_scale, consensus_accuracy
-from ._pairs import Pairs, as_pairs, distinct_index, random_rows, recurring_items
+from ._pairs import Pairs, as_pairs, random_rows, recurring_items
 from ._unwrap import final_input, given_and_implied, pair_classifier_in
 from ._utils import announce, check_number
 
@@ -96,15 +96,14 @@ def estimate_accuracy(
     if isinstance(X, Pairs) and X.suggested is not None:
         random = random_rows(X)
         X, y = X[random], kind.read(X, y).y[random]
-    given = final_input(estimator, X)
-    pairs, prior = as_pairs(given), classifier.prior_
+    pairs, prior = as_pairs(final_input(estimator, X)), classifier.prior_
     if kind.family == "winners":
         classifier._check_has_classes()
         index = recurring_items(pairs.items, pairs.index)
         index = np.unique(index, return_inverse=True)[1].reshape(index.shape)
         scores = np.zeros(index.max() + 1)
         scores[index] = classifier._pair_scores(pairs)
-        rows = classifier._judgements(pairs, y, index, scores)
+        rows = classifier._tally(pairs, y, index, scores)
         found = consensus_accuracy(
             scores,
             rows,
@@ -119,9 +118,7 @@ def estimate_accuracy(
         stretched = replace(rows, y=rows.y + (rows.y - kind.tie) * classifier._gain_std)
         ways = (rows, prior), (rows, prior + classifier._prior_std), (stretched, prior)
         first, *others = (kind.accuracy(is_positive, *way) for way in ways)
-        found = accuracy_interval(
-            first, others, distinct_index(given), confidence_level
-        )
+        found = accuracy_interval(first, others, pairs, confidence_level)
     return AccuracyEstimate(*found)
 
 

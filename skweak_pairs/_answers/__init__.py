@@ -21,4 +21,4 @@ from .names import (
 from .order import Order
 from .reading import RECODED, check_weights
 from .similarity import SameClass, SameOrDifferent, Similarity, chance_of_sharing
-from .winner import Winner
+from .winner import SEATED, STRETCH, Winner

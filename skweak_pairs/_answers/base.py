@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from .._pairs import Pairs, Rows, standard_form
+from .._pairs import (
+    JUDGEMENT,
+    SHARE,
+    Mentions,
+    Pairs,
+    Rows,
+    number_judgements,
+    recurring_items,
+    standard_form,
+)
 from .._utils import Floats, Mask, Positions
 from .reading import check_row_order, check_weights, read_answers, refuse_codes
 
@@ -32,8 +41,11 @@ class Estimate(NamedTuple):
         mean = float(shares @ values)
         return cls(mean, shares * (values - mean))
 
-    def variance(self, index: Positions) -> float:
-        """Sum the products of the influences of every two pairs that share an item."""
+    def variance(self, index: Positions, judgements: Any = None) -> float:
+        """Sum the products of the influences of every two pairs that share an item.
+
+        If that is more, sum those of every two that share an answer instead.
+        """
         (first, second), influence = np.sort(index, axis=1).T, self.influence
         distinct = first != second
         by_item = np.bincount(first, influence, minlength=second.max() + 1)
@@ -42,7 +54,8 @@ class Estimate(NamedTuple):
         _, same_items = np.unique(first * len(by_item) + second, return_inverse=True)
         by_pair = np.bincount(same_items, influence * distinct)
         shared = float(by_item @ by_item - by_pair @ by_pair)
-        return max(shared, float(influence @ influence))
+        own = influence if judgements is None else np.bincount(judgements, influence)
+        return max(shared, float(own @ own))
 
 
 class AnswerKind(ABC):
@@ -137,7 +150,18 @@ class AnswerKind(ABC):
         self.check(answers)
         rows = Rows(pairs.index, answers, weights)
         self.check_coding(rows if pairs.suggested is None else rows[~pairs.suggested])
-        return rows
+        if pairs.judgements is None:
+            return rows
+        codes = number_judgements(pairs.judgements, pairs.raters)
+        mentions = Mentions(codes, recurring_items(pairs.items, pairs.index))
+        columns = {JUDGEMENT: codes, **self.within_answers(mentions, rows, pairs)}
+        return Rows(pairs.index, answers, weights * columns[SHARE], columns)
+
+    def within_answers(
+        self, mentions: Mentions, rows: Rows, pairs: Pairs
+    ) -> dict[str, Any]:
+        """Give each pair's share of its answer, as if an item's error were in all."""
+        return {SHARE: mentions.shares(np.outer(rows.weights > 0, [1, 1]))}
 
     def swap(self, rows: Rows, where: Mask) -> Rows:
         """Exchange the items of some pairs, keeping what their answers mean."""

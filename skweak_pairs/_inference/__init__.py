@@ -6,10 +6,11 @@ from .consensus import LOGITS_PER_DEVIATION, Consensus
 from .findings import check_held_out, check_scale
 from .flow import count_classes, train
 from .graded import RaterCorrection
-from .judgements import read_judgements
 from .labels import votes_against
 from .link import Link
+from .logistic_raters import damping
 from .prior import Prior, given_prior, stated_majority
-from .ranking import rank_items
+from .ranking import Ranking
 from .raters import RATER, check_raters, known_raters, rater_table, with_raters
 from .seen import recall, remember
+from .tally import read_tally

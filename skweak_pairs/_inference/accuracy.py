@@ -8,8 +8,8 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtr, ndtri
 
 from .._answers import Estimate
-from .._pairs import Rows
-from .._utils import Floats, Positions
+from .._pairs import Pairs, Rows, distinct_index, number_judgements
+from .._utils import Floats
 from .answer_model import Fitted
 from .consensus import Consensus
 
@@ -35,17 +35,19 @@ def prior_std(fitted: Fitted, labels: Rows | None) -> float:
 
 
 def accuracy_interval(
-    estimate: Estimate, others: list[Estimate], index: Positions, level: float
+    estimate: Estimate, others: list[Estimate], pairs: Pairs, level: float
 ) -> list[float]:
     """Give the accuracy and the two ends of its interval, each within [0, 1].
 
     In each of the `others`, something that the fit estimated is one deviation off.
     """
-    margin = np.inf
-    if len(index) > 1:
+    margin, index, answers = np.inf, distinct_index(pairs), np.arange(len(pairs))
+    if pairs.judgements is not None:
+        answers = number_judgements(pairs.judgements, pairs.raters)
+    if answers.max():
         variance = sum((other.statistic - estimate.statistic) ** 2 for other in others)
-        quantile = stats.t.ppf((1 + level) / 2, len(index) - 1)
-        margin = quantile * np.sqrt(variance + estimate.variance(index))
+        quantile = stats.t.ppf((1 + level) / 2, answers.max())
+        margin = quantile * np.sqrt(variance + estimate.variance(index, answers))
     values = (estimate.statistic + step for step in (0, -margin, margin))
     return [float(np.clip(estimate.to_accuracy(value), 0, 1)) for value in values]
 

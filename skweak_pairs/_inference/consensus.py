@@ -5,12 +5,13 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
+from .._answers import STRETCH
 from .._pairs import Rows
 from .._utils import Floats, one_blas_thread
 from .graph import Graph
-from .judgements import BIAS, GAIN, SIDE
 from .logistic_raters import LogisticRaters, damping
 from .raters import RATER
+from .tally import BIAS, GAIN, N_ANSWERS, SIDE
 
 # The normal distribution function at x is within 0.01 of the sigmoid of this times x.
 LOGITS_PER_DEVIATION = 1.702
@@ -38,7 +39,7 @@ _LEAST_NOISE = 0.05
 class Consensus:
     """A Gaussian belief about each item's worth, ``scale * score + residual``.
 
-    `rows` are distinct judgements. `lean` is the log-odds in favour of the second seat,
+    `rows` are a tally. `lean` is the log-odds in favour of the second seat,
     as far as known: if the answers' cycles show it, they have the last word.
     """
 
@@ -47,6 +48,8 @@ class Consensus:
         self.n_answers = np.bincount(
             rows.index.ravel(), rows.weights.repeat(2), n_items
         )
+        if N_ANSWERS in rows.columns:
+            self.n_answers[rows.index] = rows.columns[N_ANSWERS]
         self.scale, self.scale_std, self.variance = 0.0, 0.0, 1.0
         self.scores, self._residuals, self._shift = np.zeros((3, n_items))
         self._gap_variance = np.zeros(len(rows))
@@ -140,6 +143,11 @@ class Consensus:
         """Each row's bias towards the item that is stored second."""
         return (self.bias + self.lean) * self.rows.columns[SIDE]
 
+    def stretch(self, variance: float) -> float:
+        """Give how much wider than in bare pairs worths of this variance come out."""
+        at_most = self.rows.columns.get(STRETCH, [1])[0]
+        return float(1 + (at_most - 1) * damping(np.array(2 * variance)))
+
     def measurements(self) -> tuple[Floats, Floats]:
         """Give the worth that each item's own answers point to, and its precision.
 
@@ -223,7 +231,8 @@ class Consensus:
         """Weight answers that have this share of the variance of plain winners."""
         counts = self.rows.weights
         # Weights that are the numbers of votes have said as much already.
-        return counts / min(max(share, _LEAST_NOISE) * counts.mean(), 1)
+        votes = np.mean(counts / self.rows.shares)
+        return counts / min(max(share, _LEAST_NOISE) * votes, 1)
 
     def _next_variance(self) -> float:
         """Take a step of Fisher scoring. Only items that recur can show a residual."""

@@ -63,24 +63,28 @@ class Graph:
         links = self._upper(np.ones(self.ends.shape[1]))
         return connected_components(links, directed=False)[1]
 
-    def variances_in_groups(self, precisions: Floats, prior: float) -> Floats:
-        """Give each item's variance about its group's mean, short cycles included."""
+    def spread(self, precisions: Floats, prior: float) -> tuple[Floats, Any]:
+        """Give each item's variance about its group's mean, short cycles included.
+
+        Also gives draws of all the items' errors together, one in each row.
+        """
         groups, diagonal = self.groups(), self._by_item(precisions) + 1 / prior
-        sizes = np.bincount(groups)[groups]
+        sizes, rng = np.bincount(groups)[groups], np.random.default_rng(0)
         if self.n_items <= _FEW_ITEMS:
             upper = self._upper(precisions).toarray()
             exact = np.linalg.inv(np.diag(diagonal) - upper - upper.T)
-            return np.diag(exact) - prior / sizes
-        # Only the part that comes from an item's neighbours is drawn.
-        rng, signs = np.random.default_rng(0), np.array([[-1.0], [1.0]])
+            normals = rng.normal(size=(20 * _N_DRAWS, self.n_items))
+            return np.diag(exact) - prior / sizes, normals @ np.linalg.cholesky(exact).T
+        # Of the variance, only the part that comes from an item's neighbours is drawn.
+        signs = np.array([[-1.0], [1.0]])
         found = (1 - (2 - 1 / prior / diagonal) / sizes) / diagonal
-        for _ in range(_N_DRAWS):
+        for draw in (draws := np.empty((_N_DRAWS, self.n_items), np.float32)):
             force = self._by_item(signs * rng.normal(0, np.sqrt(precisions)))
             force += rng.normal(0, prior**-0.5, self.n_items)
             force -= np.bincount(groups, force)[groups] / sizes
-            draw = self.solve(precisions, 1 / prior, force)
+            draw[:] = self.solve(precisions, 1 / prior, force)
             found += (draw - force / diagonal) ** 2 / _N_DRAWS
-        return found
+        return found, draws
 
     def variances(self, precisions: Floats, prior: float) -> tuple[Floats, Floats]:
         """Give the variance of each item and of each row's difference.

@@ -5,8 +5,8 @@ from scipy.special import softmax
 
 from .._pairs import Rows
 from .._utils import Floats, slices
-from .judgements import SIDE
 from .raters import RATER, Crowd, RaterFit, mackay
+from .tally import SIDE
 
 _COUNTS, _GAIN_SPREAD, _BIAS_SPREAD = [3.4, 0.4, 0.2], 0.3, 0.2
 _PIECE = 2**13  # rows whose temporaries stay in the cache

@@ -49,7 +49,7 @@ class Question:
         if RATER in given.columns:
             # If the winner was always stored on one side, the sides shown are lost.
             leans = not kind.antisymmetric or given.y.min() < 0 < given.y.max()
-            self.lines = regress(expected, given.y, given.weights, raters, leans=leans)
+            self.lines = regress(expected, given.y, given, raters, leans=leans)
         gain, _, bias, precision, *_ = self.lines
         self.gain = np.copysign(np.maximum(np.abs(gain), 0.01), gain)
         usual = np.average(precision[raters], weights=given.weights)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, softmax
 
-from .._pairs import Pairs, Rows
+from .._pairs import JUDGEMENT, Pairs, Rows
 from .._tables import number_raters, quote
 from .._utils import Finding, Floats, Mask, Positions
 from ..exceptions import RaterWarning
@@ -151,11 +151,13 @@ def known_raters(table: dict[str, Any] | None, pairs: Pairs) -> Positions:
 
 
 def rater_table(
-    raters: Any, weights: Floats, counted: NDArray[Any], fit: RaterFit
+    raters: Any, rows: Rows, counted: NDArray[Any], fit: RaterFit
 ) -> tuple[dict[str, Any], Positions]:
     """Give `raters_`, and each one's place among the `counted`, or -1 for none."""
     names, codes = number_raters(raters)
-    n_answers = np.bincount(codes, weights > 0).astype(np.intp)
+    answers = rows.columns.get(JUDGEMENT, np.arange(len(rows)))
+    firsts = np.unique(np.where(rows.weights > 0, answers, -1), return_index=True)[1]
+    n_answers = np.bincount(codes[firsts[rows.weights[firsts] > 0]], None, len(names))
     names, n_answers = names[n_answers > 0], n_answers[n_answers > 0]
     known = {name: place for place, name in enumerate(counted.tolist())}
     places = np.array([known.get(name, -1) for name in names.tolist()])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
+from .._pairs import Rows
 from .._utils import Floats, Positions
 from .raters import Crowd, mackay
 
@@ -33,14 +34,14 @@ ONE_RATER = Lines(np.ones(2), np.zeros(2), np.zeros(2), np.ones(2), 0.0, 1.0)
 
 
 def regress(
-    expected: Floats, given: Floats, weights: Floats, raters: Positions, *, leans: bool
+    expected: Floats, given: Floats, rows: Rows, raters: Positions, *, leans: bool
 ) -> Lines:
     """Fit every rater's gain and error, and bias if `leans`, with zero for a tie.
 
     `expected` must owe nothing to the answer beside it. Its scale and sign are free:
     gains are relative to the mean of the raters who answer as most do.
     """
-    n, raw_x, y, raw_xx, raw_xy, yy = _sum_by_rater(expected, given, weights, raters)
+    n, raw_x, y, raw_xx, raw_xy, yy = _sum_by_rater(expected, given, rows, raters)
     crowd, bias_prior = Crowd(len(n), _COUNTS, _GAIN_SPREAD), _BIAS_SPREAD**2 * leans
     slope, lean = _first_slope(n, raw_xx, raw_xy, yy), 0.0
     error = np.full(len(n), yy.sum() / (n.sum() + _TINY) + _LEAST_ERROR)
@@ -85,18 +86,17 @@ def correlation(a: Floats, b: Floats, weights: Floats, *, centred: bool) -> floa
     return float(np.sum(weights * a * b) / np.sqrt(sizes + _TINY))
 
 
-def _sum_by_rater(
-    x: Floats, y: Floats, weights: Floats, raters: Positions
-) -> list[Floats]:
+def _sum_by_rater(x: Floats, y: Floats, rows: Rows, raters: Positions) -> list[Floats]:
     """Give each rater's number of answers, and sums of x, y, xx, xy and yy."""
 
     def total(values: Floats) -> Floats:
         return np.append(np.bincount(raters, values), 0.0)
 
-    weights = weights / weights.max()
+    weights = rows.weights / rows.weights.max()
     weight, by_x, by_y = total(weights), weights * x, weights * y
     # Kish's number of answers, less one: a lone odd answer may be the model's error.
-    n = np.maximum(weight**2 / np.maximum(total(weights**2), 1e-300) - 1, 0)
+    squares = np.maximum(total(weights**2 / rows.shares), 1e-300)
+    n = np.maximum(weight**2 / squares - 1, 0)
     per_weight = n / np.maximum(weight, 1e-300)
     products = (by_x, by_y, by_x * x, by_x * y, by_y * y)
     return [n, *(per_weight * total(values) for values in products)]

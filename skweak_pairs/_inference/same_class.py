@@ -138,7 +138,7 @@ def _fit_rates(shared: Floats, rows: Rows) -> Rates:
     x, y = shared - centre, rows.y - share
     codes, lines = rater_codes(rows), ONE_RATER
     if RATER in rows.columns:
-        lines = regress(x, y, rows.weights, codes, leans=True)
+        lines = regress(x, y, rows, codes, leans=True)
     gain, bias = lines.gain, lines.bias + lines.gain * lines.lean
     x, y = gain[codes] * x, y - bias[codes]
     slope = rows.weights @ (x * y) / (rows.weights @ x**2 + _TINY)

@@ -18,10 +18,10 @@ from ..objectives import Objective, WinnerLoss, WorthLoss
 from .answer_model import AnswerModel
 from .consensus import LOGITS_PER_DEVIATION, Consensus
 from .fitting import Fit, linear_view
-from .judgements import as_shown, distinct_judgements
 from .link import Link, link_at_prior, loss_left
 from .logistic_raters import damping
 from .seats import apparent_lean, proven_lean
+from .tally import as_shown, tally
 
 # The spread of the worths that a backbone is asked for: that of usual log-odds.
 _SPREAD = 2.0
@@ -42,7 +42,7 @@ class WinnerAnswers(AnswerModel):
         rows, self._positions = self.given.rows, self.given.some_items()
         places = np.zeros(self.given.items.shape[0], dtype=np.intp)
         places[self._positions] = np.arange(len(self._positions))
-        rows = distinct_judgements(replace(rows, index=places[rows.index]))
+        rows = tally(replace(rows, index=places[rows.index]))
         self._start(rows, self._first_lean(as_shown(rows)))
         self.backbone = self.backbone._chosen(self.pilot_problem())
 

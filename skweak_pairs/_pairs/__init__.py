@@ -11,7 +11,15 @@ from .copies import (
 )
 from .fingerprint import fingerprint, item_codes
 from .folds import assign_folds, split_off
-from .inputs import as_pairs, distinct_index, holds_pairs, text_pairs_advice
+from .inputs import (
+    as_pairs,
+    distinct_index,
+    holds_pairs,
+    named_pairs,
+    names_of,
+    text_pairs_advice,
+)
+from .judgements import JUDGEMENT, SHARE, Mentions, number_judgements
 from .pairs import Pairs
 from .pool import (
     for_taught_items,

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._tables import quote
-from .._utils import Positions, as_array, is_frame, item_rank
+from .._tables import quote, read_items
+from .._utils import Positions, as_array, count_items, is_frame, item_rank
 from .copies import merge_copies
 from .pairs import Pairs
+from .rounds import ids_of
 
 
 def holds_pairs(X: Any, rank: int | None = None) -> bool:
@@ -77,6 +78,28 @@ def as_pairs(X: Any) -> Pairs:
     array = as_array(X)
     items = array.reshape(2 * len(array), *array.shape[2:])
     return Pairs(items, np.arange(len(items)).reshape(-1, 2))
+
+
+def named_pairs(X: Any) -> Pairs:
+    """Give a table of two columns of names as `Pairs`."""
+    sides = [X[name] for name in X.columns] if is_frame(X) else np.array(X, object).T
+    column = read_items(list(sides))
+    if (blank := column.blank().any(axis=0)).any():
+        raise ValueError(
+            f"{blank.sum()} pair(s) lack a name, the first at position "
+            f"{blank.argmax()}. Drop them, or read the file with read_pairs."
+        )
+    return Pairs(*column.used(column.codes.T))
+
+
+def names_of(pairs: Pairs) -> Any:
+    """Give what a person knows each item by: its id, itself, or its position."""
+    ids, is_text = ids_of(pairs), item_rank(pairs.items) == 0
+    if ids is None or (
+        is_text and ids.name is None and list(ids) == list(range(len(ids)))
+    ):
+        ids = pairs.items if is_text else range(count_items(pairs.items))
+    return list(ids)
 
 
 def distinct_index(X: Any) -> Positions:

@@ -16,8 +16,9 @@ from .._tables.join import (
     refuse_unused_id_column,
     split_off_labels,
 )
-from .._tables.sheets import is_sheet, read_sheet, write_sheet
+from .._tables.sheets import is_sheet, own_columns, read_sheet, unescape, write_sheet
 from .._utils import Mask, Positions, count_items, is_frame
+from .judgements import read_judgements
 from .rounds import ids_of, join_rounds
 
 _FOR_SINGLE_ITEMS = (
@@ -56,6 +57,10 @@ class Pairs:
         True for each pair that was not drawn at random, as
         :func:`~skweak_pairs.active.suggest_pairs` marks its own. If any is, the prior
         is that of all the `items`, and only the other pairs estimate the accuracy.
+    judgements : array-like of shape (n_pairs,), optional
+        An id for each pair, equal where one rater's pairs come from one answer, such
+        as a ranking. Together they then count for no more than that answer tells. A
+        blank is an answer of its own. The readers in :mod:`skweak_pairs.io` fill it in.
 
     Attributes
     ----------
@@ -69,6 +74,8 @@ class Pairs:
         Numbers with NaN where unknown, or names with None.
     suggested : ndarray of shape (n_pairs,) or None
         The marks. None means that all the pairs are random.
+    judgements : ndarray of shape (n_pairs,) or None
+        The ids. None means that each pair is an answer of its own.
 
     Examples
     --------
@@ -83,6 +90,9 @@ class Pairs:
     raters: NDArray[Any] | None = None
     labels: NDArray[Any] | None = None
     suggested: Mask | None = None
+    judgements: NDArray[Any] | None = None
+    # The rows that the ids of `judgements` were given for, shared by every selection.
+    _whole: range | None = None
     # The column that `from_frame` joined by, if it did not become a pandas index.
     _ids: Any = None
     # A fair sample of the items, once `Pairwise` has dropped some of the others.
@@ -102,6 +112,7 @@ class Pairs:
         raters: ArrayLike | None = None,
         labels: ArrayLike | None = None,
         suggested: ArrayLike | None = None,
+        judgements: ArrayLike | None = None,
     ) -> None:
         if isinstance(items, str | dict | Pairs) or not getattr(
             items, "shape", hasattr(items, "__getitem__")
@@ -118,6 +129,9 @@ class Pairs:
         self.labels = None if labels is None else read_labels(labels, items)
         if suggested is not None:
             self.suggested = read_suggested(suggested, len(self))
+        if judgements is not None:
+            self.judgements = read_judgements(judgements, len(self))
+            self._whole = range(len(self))
 
     @classmethod
     def from_frame(
@@ -131,6 +145,7 @@ class Pairs:
         rater: Hashable | None = None,
         label: Hashable | None = None,
         suggested: Hashable | None = None,
+        judgement: Hashable | None = None,
     ) -> "Pairs":
         """Join a table of comparisons to a table of items by id.
 
@@ -163,6 +178,9 @@ class Pairs:
         suggested : str, optional
             The column of `comparisons` that is true where a pair was not drawn at
             random. For a table from :meth:`to_frame` it need not be named.
+        judgement : str, optional
+            The column of `comparisons` that is equal where rows come from one answer.
+            That need not be named either.
 
         Returns
         -------
@@ -181,20 +199,23 @@ class Pairs:
         """
         items, labels = split_off_labels(items, label)
         id = column_name(items, id) if is_frame(items) else id
-        raters, marks = (
-            None if name is None else named_column(comparisons, name, "comparisons")
-            for name in (rater, suggested)
-        )
-        if is_sheet(comparisons, first, second):
-            joined, raters = read_sheet(items, comparisons, first, second, id, raters)
-            if marks is None:
-                marks = named_column(comparisons, "suggested", "comparisons")
+        names = {"raters": rater, "suggested": suggested, "judgements": judgement}
+        if is_ours := is_sheet(comparisons, first, second):
+            names |= own_columns(comparisons, suggested, judgement)
+        marks = {
+            key: named_column(comparisons, name, "comparisons")
+            for key, name in names.items()
+            if name is not None
+        }
+        if is_ours:
+            joined = read_sheet(items, comparisons, first, second, id)
+            marks = {key: unescape(column, key) for key, column in marks.items()}
         else:
             joined = join_by_id(items, comparisons, first, second, id)
             if id is None:
                 refuse_unused_id_column(items, joined.positions)
         features, index, ids = joined
-        pairs = cls(features, index, raters=raters, labels=labels, suggested=marks)
+        pairs = cls(features, index, labels=labels, **marks)
         pairs._ids = ids
         if hasattr(comparisons, "iloc"):
             pairs._row_labels = comparisons.index.to_numpy()
@@ -218,9 +239,9 @@ class Pairs:
         pandas.DataFrame of n_pairs rows
             ``first`` and ``second`` hold the items' ids (the pandas index, or the
             column that `from_frame` joined by), or else their positions. Then come
-            ``suggested``, ``rater`` if known, and each column of the items as
-            ``first_...`` and ``second_...``. Texts in a list are the column ``item``.
-            Images and sparse items are not written.
+            ``suggested``, ``rater`` and ``judgement_id`` if known, and each column of
+            the items as ``first_...`` and ``second_...``. Texts in a list are the
+            column ``item``. Images and sparse items are not written.
 
         Examples
         --------
@@ -241,7 +262,8 @@ class Pairs:
         ----------
         rounds : list of Pairs
             Their labels are merged, and must not disagree. If only some rounds have
-            raters, those of the others are blank.
+            raters, those of the others are blank. If rounds that were made apart use
+            the same ids for their judgements, those are numbered afresh.
 
         Returns
         -------
@@ -285,7 +307,7 @@ class Pairs:
             key = key[0]
         selected = copy(self)
         selected.index = self.index[key].reshape(-1, 2)
-        for name in ("raters", "suggested", "_row_labels"):
+        for name in ("raters", "suggested", "judgements", "_row_labels"):
             if (values := getattr(self, name)) is not None:
                 setattr(selected, name, values[:, None][key].ravel())
         if self.labels is not None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .._tables import is_labelled, normal_form
 from .._utils import count_items
 from .fingerprint import item_codes
+from .judgements import number_judgements
 
 
 def ids_of(pairs: Any) -> Any:
@@ -31,6 +32,7 @@ def join_rounds(rounds: list[Any]) -> dict[str, Any]:
         "index": np.concatenate([pairs.index for pairs in rounds]),
         "raters": _by_pair(rounds, "raters", None),
         "suggested": _by_pair(rounds, "suggested", False),
+        "judgements": _judgements(rounds),
         "labels": _merge([r.labels for r in rounds if r.labels is not None]),
     }
 
@@ -52,6 +54,20 @@ def _by_pair(rounds: list[Any], name: str, blank: Any) -> NDArray[Any] | None:
     return np.concatenate(
         [np.full(len(r), blank) if c is None else c for c, r in filled]
     )
+
+
+def _judgements(rounds: list[Any]) -> NDArray[Any] | None:
+    """Keep the ids, unless they would take the answers of two rounds for one."""
+    if (ids := _by_pair(rounds, "judgements", None)) is None:
+        return None
+    whole = rounds[0]._whole
+    if all(pairs._whole is whole for pairs in rounds) and len(ids) <= len(whole):
+        return ids
+    turns = np.repeat(np.arange(len(rounds)), list(map(len, rounds)))
+    apart = number_judgements(ids, turns)
+    if apart.max(initial=0) == number_judgements(ids).max(initial=0):
+        return ids
+    return np.where(np.equal(ids, None), None, apart)  # type: ignore[call-overload]
 
 
 def _merge(columns: list[NDArray[Any]]) -> NDArray[Any] | None:

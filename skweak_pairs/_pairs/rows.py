@@ -7,6 +7,7 @@ import numpy as np
 
 from .columns import sort_keys
 from .copies import identify
+from .judgements import SHARE
 
 # Beyond this many rows, tidying costs more than the fit, and what depends on their
 # order (the turns and the held-out pairs) averages out.
@@ -34,7 +35,13 @@ class Rows:
     @property
     def counts(self) -> Any:
         """The answers that each row stands for. Weights below 1 are only relative."""
-        return self.weights / min(self.weights.mean(where=self.weights > 0), 1)
+        given = self.weights / self.shares
+        return self.weights / min(given.mean(where=given > 0), 1)
+
+    @property
+    def shares(self) -> Any:
+        """What a row weighs for each time that its answer was given."""
+        return self.columns.get(SHARE, 1.0)
 
     def sample(self, size: int) -> "Rows":
         """Keep at most `size` rows, the same ones every time."""

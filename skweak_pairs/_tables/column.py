@@ -1,6 +1,8 @@
 """Reading and looking up a long column, without visiting each cell in Python."""
 
 from collections.abc import Callable
+from itertools import compress, repeat
+from operator import is_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +41,16 @@ class Column(NamedTuple):
 
     def blank(self) -> Mask:
         """Tell which rows hold nothing."""
-        return self.map(lambda cell: cell is None, bool)
+        return np.fromiter(map(is_, self.cells, repeat(None)), bool)[self.codes]
+
+    def used(self, codes: Positions) -> tuple[list[Any], Positions]:
+        """List only the cells that some codes name, and renumber those codes."""
+        is_used = np.zeros(len(self.cells), dtype=bool)
+        is_used[codes] = True
+        cells = list(compress(self.cells, is_used.tobytes()))
+        if not is_used[: len(cells)].all():
+            codes = (np.cumsum(is_used) - 1)[codes]
+        return cells, codes
 
     def distinct(self, rows: Any = slice(None)) -> "Column":
         """Keep some rows, and list each of their cells once, in order of first use."""

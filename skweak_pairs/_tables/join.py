@@ -46,7 +46,7 @@ def join_by_id(
     index = _at_once(ids, list(sides.values()))
     if index is None:
         # Going cell by cell takes ids of any type, and says what is wrong with them.
-        rows = _positions(read_cells(ids, "items"), where)
+        rows = positions_by_id(read_cells(ids, "items"), where)
         index = np.column_stack([_by_cell(sides[n], n, rows, where) for n in sides])
     is_index = hasattr(features, "iloc") and id not in getattr(features, "columns", ())
     return Joined(features, index, None if is_index else ids)
@@ -79,8 +79,8 @@ def named_column(frame: Any, name: Hashable, table: str) -> Any:
     if name not in columns:
         raise ValueError(
             f"{table} has no column {name!r}; it has {quote(columns, 10)}. If that is "
-            "not the file's header, check the separator, spaces after it and lines "
-            "above the header (sep=, skipinitialspace=, skiprows= in pandas.read_csv)."
+            "not the file's header, check the separator, spaces after it, lines above "
+            "it and the sheet (sep=, skipinitialspace=, skiprows=, sheet_name=)."
         )
     return frame[name]
 
@@ -122,7 +122,7 @@ def _at_once(ids: Any, sides: list[Any]) -> Positions | None:
     return np.column_stack(found) if is_found else None
 
 
-def _positions(ids: list[Any], where: str) -> dict[Any, int]:
+def positions_by_id(ids: list[Any], where: str) -> dict[Any, int]:
     # Nothing can refer to a row with no id, such as an empty one ending a sheet.
     counts = Counter(cell for cell in ids if cell is not None)
     if repeated := [cell for cell, count in counts.items() if count > 1]:
@@ -131,7 +131,7 @@ def _positions(ids: list[Any], where: str) -> dict[Any, int]:
             "and an id of its own. If the file tells them apart, as with 7 and 007, "
             "read the ids as text (dtype= in pandas.read_csv)."
         )
-    _refuse_rounded_ids(ids, where)
+    refuse_rounded_ids(ids, where)
     return {cell: row for row, cell in enumerate(ids) if cell is not None}
 
 
@@ -144,7 +144,7 @@ def _by_cell(side: Any, name: Hashable, rows: dict[Any, int], where: str) -> Pos
             f"{name!r}]). If an id such as NA was taken for a blank, pass "
             "keep_default_na=False to pandas.read_csv."
         )
-    _refuse_rounded_ids(column.cells, ours)
+    refuse_rounded_ids(column.cells, ours)
     if (index := column.map(lambda cell: rows.get(cell, -1), np.intp)).min(
         initial=0
     ) < 0:
@@ -177,7 +177,7 @@ def _explain_unknown(
     )
 
 
-def _refuse_rounded_ids(cells: list[Any], where: str) -> None:
+def refuse_rounded_ids(cells: list[Any], where: str) -> None:
     for cell in filter(is_rounded, cells):
         raise ValueError(
             f"The id {cell!r} in {where} was read as a float and may have lost digits. "

@@ -1,7 +1,7 @@
 """Writing pairs as a table for raters, and reading it back after a spreadsheet."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,20 @@ from .._utils import (
 )
 from .cells import fold, normal_form, quote, read_cells
 from .column import read_column
-from .escaping import as_text, escaped, plain_id, protected_ids, unescaped, writable
+from .escaping import (
+    as_text,
+    escaped,
+    plain_id,
+    protected_ids,
+    restorer,
+    unescaped,
+    writable,
+)
 from .join import Joined, column_name, join_by_id, named_column, split_off_ids
 
 _OWN_COLUMNS = {"first", "second", "suggested"}
+# Plain "judgement" may be what users called their column of answers.
+_JUDGEMENT = "judgement_id"
 _SHOWN_TO_CHECK = 8  # columns
 
 
@@ -37,9 +47,9 @@ def write_sheet(pairs: Any, ids: Any, escape: bool) -> Any:
         sides = {side: written[rows].tolist() for side, rows in sides.items()}
     marks = False if pairs.suggested is None else pairs.suggested
     table = pd.DataFrame(sides).assign(suggested=marks)
-    if pairs.raters is not None:
-        raters = pairs.raters.tolist()
-        table["rater"] = list(map(as_text, raters)) if escape else raters
+    for name, values in ("rater", pairs.raters), (_JUDGEMENT, pairs.judgements):
+        if values is not None:
+            table[name] = list(map(as_text, values.tolist())) if escape else values
 
     items, index = used_items(pairs.items, pairs.index)
     shown = _as_table(items, pd)
@@ -58,10 +68,22 @@ def is_sheet(table: Any, first: Hashable, second: Hashable) -> bool:
     return is_ours and {fold(str(first)), fold(str(second))} == {"first", "second"}
 
 
+def own_columns(sheet: Any, suggested: Any, judgement: Any) -> dict[str, Any]:
+    """Name the columns that are read back unasked, unless others were given."""
+    if judgement is None and column_name(sheet, _JUDGEMENT) in sheet.columns:
+        judgement = _JUDGEMENT
+    return {"suggested": suggested or "suggested", "judgements": judgement}
+
+
+def unescape(column: Any, name: str) -> list[Any]:
+    """Give a sheet's cells as they were before `write_sheet`."""
+    return list(map(unescaped, read_cells(column, name)))
+
+
 def read_sheet(
-    items: Any, table: Any, first: Hashable, second: Hashable, id: Any, raters: Any
-) -> tuple[Joined, Any]:
-    """Join a sheet to its items, and give its raters as they were named."""
+    items: Any, table: Any, first: Hashable, second: Hashable, id: Any
+) -> Joined:
+    """Join a sheet to its items."""
     pd = require("pandas", "sheets")
     by_position = id is None and not hasattr(items, "iloc")
     listed = pd.Series(range(count_items(items))) if by_position else items
@@ -70,7 +92,7 @@ def read_sheet(
     if features is not items and column_name(table, f"{first}_{id}") in table.columns:
         # The ids left as a column of the items, with row numbers in their place.
         names = [f"{side}_{id}" for side in names]
-    restore = _restorer(read_cells(ids, "items"))
+    restore = restorer(read_cells(ids, "items"))
     columns = (
         read_column(named_column(table, n, "comparisons"), "comparisons") for n in names
     )
@@ -78,9 +100,7 @@ def read_sheet(
     joined = join_by_id(listed, pd.DataFrame(sides), names[0], names[1], id)
     if id is None and getattr(ids, "name", None) is None and ids.dtype.kind == "i":
         _check_same_items(items, table, (first, second), joined.positions, pd)
-    if raters is not None:
-        raters = list(map(unescaped, read_cells(raters, "raters")))
-    return joined._replace(features=items) if by_position else joined, raters
+    return joined._replace(features=items) if by_position else joined
 
 
 def _check_same_items(
@@ -117,14 +137,6 @@ def _row_keys(table: Any, rows: Any) -> list[tuple[Any, ...]]:
 
     columns = (read_cells(cells[rows], "items") for cells in frame_arrays(table))
     return list(zip(*(map(key, cells) for cells in columns), strict=True))
-
-
-def _restorer(ids: list[Any]) -> Callable[[Any], Any]:
-    """Give what turns a sheet's cell back into the id that it was written from."""
-    spelt = {id: id for id in ids} | dict(zip(protected_ids(ids), ids, strict=True))
-    counts = Counter(keys := [normal_form(plain_id(id)) for id in ids])
-    alike = {key: id for key, id in zip(keys, ids, strict=True) if counts[key] == 1}
-    return lambda cell: spelt.get(cell, alike.get(normal_form(plain_id(cell)), cell))
 
 
 def _checked_ids(cells: list[Any], index: Any) -> list[Any]:

@@ -75,7 +75,8 @@ def suggest_pairs(
     n_pairs, rng = check_count(n_pairs, "n_pairs"), make_rng(random_state)
     index = choose(estimator, asked, n_pairs, rng)
     chosen = copy(asked)
-    chosen.index, chosen.raters = rng.permuted(index, axis=1), None
+    chosen.index = rng.permuted(index, axis=1)
+    chosen.raters = chosen.judgements = chosen._row_labels = None
     chosen.suggested = np.ones(n_pairs, dtype=bool)
     return chosen
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import accuracy_score
 from sklearn.utils import check_consistent_length
 
-from .._answers import check_labels, check_weights, labelled_rows
+from .._answers import check_labels, labelled_rows
 from .._inference import (
     Fitted,
     Method,
@@ -139,7 +139,7 @@ class BinaryClassifier(PairClassifier):
         pairs = as_pairs(X)
         rows, random = self._judged_rows(pairs, y, sample_weight), random_rows(pairs)
         prior = self._reference_prior or self.prior_
-        weights = check_weights(sample_weight, len(pairs))[random]
+        weights = self._answer_kind.read(pairs, y, sample_weight).weights[random]
         is_positive = self._predicted(pairs[random], rows[random], prior, weights)
         estimate = self._answer_kind.accuracy(is_positive, rows[random], prior)
         return estimate.to_accuracy(estimate.statistic)

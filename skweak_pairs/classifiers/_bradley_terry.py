@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._answers import Winner, ordered_rightly
-from .._inference import LOGITS_PER_DEVIATION, check_held_out, read_judgements
-from .._pairs import Pairs, Rows, as_pairs
+from .._inference import LOGITS_PER_DEVIATION, check_held_out, damping, read_tally
+from .._pairs import Pairs, Rows, are_names, as_pairs
 from .._utils import Floats, Positions, announce, with_parameters
 from ._base import BestByDefault
 from ._binary import BinaryClassifier
@@ -25,7 +25,7 @@ class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
     raters can see. The log-odds that the second item wins are the difference in worth
     (Bradley and Terry, 1952), times the rater's gain, plus their lean to the second
     seat. The top `prior` share of the worths is the positive class. Probabilities are
-    of that class, not of winning.
+    of that class: for those of winning, see `win_probability` below.
 
     Parameters
     ----------
@@ -46,6 +46,7 @@ class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
     See Also
     --------
     skweak_pairs.inspection.item_scores : Rank the compared items, with error bars.
+    skweak_pairs.inspection.win_probability : The chance that one item beats another.
 
     Examples
     --------
@@ -65,11 +66,17 @@ class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
     def _adopt(self, fitted: Any, labels: Rows | None) -> None:
         super()._adopt(fitted, labels)
         # The variance of the worth that a new item's features leave open.
-        found = fitted.model.consensus
-        self._residual_variance, self._lean = found.variance, found.lean
-        self._residual_excess = fitted.model.excess_variance()
-        if fitted.learnt_from == "labels":
-            self._residual_excess += found.scale**2
+        found, excess = fitted.model.consensus, fitted.model.excess_variance()
+        excess += found.scale**2 * (fitted.learnt_from == "labels")
+        stretch = found.stretch(found.scale**2 + found.variance)
+        self._residual_variance = found.variance / stretch**2
+        self._residual_excess, self._lean = excess / stretch**2, found.lean
+        # Names say nothing of a new item, but are only ever asked about the old ones.
+        self._win_gain, given = 1.0, fitted.model.given
+        if are_names(given.items, used := np.flatnonzero(given.item_weights)):
+            scores = self._link(self.backbone_._scores_at(given.items, used))
+            spread = self._win_scores(scores).std()
+            self._win_gain = found.worths.std() / stretch / (spread or 1)
         if self.prior == "auto" and not (labels and np.ptp(labels.y)):
             self._why_no_classes = (
                 "Winners cannot say where the positive class begins, so fit with the "
@@ -77,7 +84,7 @@ class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
                 "or only rank the items with decision_function."
             )
 
-    def _judgements(
+    def _tally(
         self,
         pairs: Pairs,
         y: ArrayLike,
@@ -88,11 +95,16 @@ class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
         """Read answers about the items at `index`, which have these log-odds."""
         rows = replace(self._answer_kind.read(pairs, y, weights), index=index)
         announce(check_held_out(self._answer_kind, scores[index], rows, self.prior_))
-        return read_judgements(rows, pairs, getattr(self, "raters_", None), self._lean)
+        return read_tally(rows, pairs, getattr(self, "raters_", None), self._lean)
 
     def _as_perceived(self, log_odds: Floats) -> Floats:
         deviations = super()._as_perceived(log_odds) / LOGITS_PER_DEVIATION
         return deviations * np.sqrt(self._residual_variance)
+
+    def _win_scores(self, log_odds: Floats) -> Floats:
+        """Give scores whose gaps are log-odds of winning, over unknown residuals."""
+        spread = damping(np.array(2 * self._residual_variance))
+        return self._as_perceived(log_odds) * spread * self._win_gain
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None

@@ -118,9 +118,7 @@ class PairClassifier(BackboneClassifier, ABC):
         draft.backbone_, draft._link = fitted.fit.backbone, fitted.link
         places = np.zeros(0, dtype=np.intp)
         if raters is not None and (found := fitted.model.raters):
-            draft.raters_, places = rater_table(
-                pairs.raters, read.weights, raters, found
-            )
+            draft.raters_, places = rater_table(pairs.raters, read, raters, found)
             announce(check_raters(draft.raters_))
         draft._adopt(fitted._replace(rater_rows=np.append(places, -1)), labels)
         return self._take_state(draft)

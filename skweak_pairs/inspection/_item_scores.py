@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._inference import rank_items
+from .._inference import Ranking
 from .._pairs import Pairs, as_pairs, recurring_items
 from .._unwrap import final_input, pair_classifier_in
-from .._utils import announce, count_items
+from .._utils import Positions, announce, count_items
 
 
 class ItemScores(NamedTuple):
@@ -77,25 +77,38 @@ def item_scores(
     >>> bool(np.corrcoef(score, worth)[0, 1] > 0.95), std.shape
     (True, (50,))
     """
+    pairs = as_pairs(X)
+    ranking, index = rank_with(estimator, pairs, y, sample_weight)
+    errors, findings = ranking.errors()
+    announce(findings)
+    for values in (found := (ranking.worths, errors)):
+        values[pairs.index] = values[index]
+    return ItemScores(*(v if pairs is X else v[pairs.index] for v in found))
+
+
+def bradley_terry_in(estimator: Any) -> Any:
+    """Give the fitted model of winners that `estimator` is or ends in."""
     classifier = pair_classifier_in(estimator)
     if classifier._answer_kind.family != "winners":
         raise TypeError(
-            "item_scores needs a BradleyTerryClassifier, whose items have a worth of "
-            f"their own. To rank by a {type(classifier).__name__}, use its "
-            "decision_function."
+            "This needs a BradleyTerryClassifier, whose items have a worth of their "
+            f"own. To rank by a {type(classifier).__name__}, use its decision_function."
         )
-    pairs = as_pairs(X)
+    return classifier
+
+
+def rank_with(
+    estimator: Any, pairs: Pairs, y: ArrayLike, weights: Any
+) -> tuple[Ranking, Positions]:
+    """Rank the items beside a model, and give the index with copies as one item."""
+    classifier = bradley_terry_in(estimator)
     # Pairwise would drop the items of no pair, so each is paired with itself.
     selves = Pairs(
         pairs.items, np.arange(count_items(pairs.items)).repeat(2).reshape(-1, 2)
     )
     scores = classifier._pair_scores(final_input(estimator, selves), None)[:, 0]
     index = recurring_items(pairs.items, pairs.index)
-    rows = classifier._judgements(pairs, y, index, scores, sample_weight)
+    rows = classifier._tally(pairs, y, index, scores, weights)
     variance = classifier._residual_variance + classifier._residual_excess
-    prior = classifier._as_perceived(scores), variance
-    *found, findings = rank_items(rows, *prior, classifier._lean)
-    announce(findings)
-    for values in found:
-        values[pairs.index] = values[index]
-    return ItemScores(*(v if pairs is X else v[pairs.index] for v in found))
+    expected = classifier._as_perceived(scores)
+    return Ranking(rows, expected, variance, classifier._lean), index

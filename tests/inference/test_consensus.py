@@ -14,7 +14,7 @@ from synthetic_winners import GAINS, choices
 from skweak_pairs import BradleyTerryClassifier
 from skweak_pairs._inference import Consensus
 from skweak_pairs._inference.graph import Graph
-from skweak_pairs._inference.judgements import distinct_judgements
+from skweak_pairs._inference.tally import tally
 from skweak_pairs._pairs import Rows
 from skweak_pairs.exceptions import RaterWarning
 from skweak_pairs.metrics import estimate_accuracy
@@ -49,7 +49,7 @@ def test_variances_within_groups_see_short_cycles(n_cliques, rtol):
     graph = Graph(index, 5 * n_cliques)
     centring = np.kron(np.eye(n_cliques), np.eye(5) - 1 / 5)
     exact = np.diag(centring @ covariance(index, precisions, 2.0)[0] @ centring)
-    found = graph.variances_in_groups(graph.by_edge(precisions), 2.0)
+    found = graph.spread(graph.by_edge(precisions), 2.0)[0]
     assert_allclose(found, exact, rtol=rtol)
 
 
@@ -60,7 +60,7 @@ def test_worths_are_near_the_posterior_mean_by_importance_sampling(seed):
     y = np.sign(np.diff(rng.normal(expected)[index])[:, 0] + rng.logistic(size=25))
     draws = rng.normal(expected, size=(50_000, 4))
     chances = expit(y * np.diff(draws[:, index])[..., 0]).prod(axis=1)
-    rows = distinct_judgements(Rows(index, y, np.ones(25)))
+    rows = tally(Rows(index, y, np.ones(25)))
     rows.columns["side"] *= 0  # the oracle has no lean
     found = Consensus(rows, 4).fit(expected, variance=1.0).worths
     assert_allclose(found, np.average(draws, axis=0, weights=chances), atol=0.1)
@@ -69,7 +69,7 @@ def test_worths_are_near_the_posterior_mean_by_importance_sampling(seed):
 @pytest.mark.parametrize("unseen", [0.5, 1.5])
 def test_the_scale_and_the_residual_variance_are_recovered(unseen):
     data = choices(1000, 10_000, unseen=unseen)
-    rows = distinct_judgements(Rows(data.pairs.index, data.y, np.ones(len(data.y))))
+    rows = tally(Rows(data.pairs.index, data.y, np.ones(len(data.y))))
     found = Consensus(rows, 1000).fit(data.pairs.items @ [0.8, -0.6, 0])
     assert found.scale == pytest.approx(2, rel=0.1)
     assert found.variance**0.5 == pytest.approx(unseen, rel=0.15)
@@ -99,9 +99,7 @@ def test_a_few_items_that_always_win_or_lose_do_not_run_away_with_the_scale():
     # Six items of middling score are in eight answers each, and never go both ways.
     scores[:6], index[:48, 0], index[:3, 1] = 0, np.arange(48) % 6, [6, 7, 8]
     y[:48] = (-1) ** np.arange(48)
-    found = Consensus(distinct_judgements(Rows(index, y, np.ones(600))), 1200).fit(
-        scores
-    )
+    found = Consensus(tally(Rows(index, y, np.ones(600))), 1200).fit(scores)
     assert found.variance <= 100
     assert 1 < found.scale / found.variance**0.5 < 2  # 2 ** 0.5 by construction
 
