@@ -1,0 +1,161 @@
+"""A table of answers on its way to `Pairs`, with errors that name its rows."""
+
+import re
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from .._pairs import Pairs
+from .._tables import (
+    as_ids,
+    column_name,
+    find_items,
+    is_sheet,
+    named_column,
+    quote,
+    read_column,
+    read_items,
+    read_raters,
+    refuse_unused_id_column,
+)
+from .._utils import Positions, is_frame, kept_items, warn
+from ._files import read_file, refuse_title
+
+# The options that say how a file is written, and so hold for a file of items too.
+_OF_FORMAT = {"encoding", "decimal", "thousands"}
+
+
+class Table:
+    """Reads the `shown` items of each row, as a `Column` with a code for each cell."""
+
+    def __init__(
+        self, source: Any, shown: list[Any], others: list[Any], options: dict[str, Any]
+    ) -> None:
+        names = [name for name in (*shown, *others) if name is not None]
+        self._name, self._options = "The table", options
+        if isinstance(source, str | PathLike) or hasattr(source, "read"):
+            self._name = str(getattr(source, "name", source))
+            source = read_file(source, names, options)
+        elif not is_frame(source) or options:
+            raise TypeError(
+                "source must be a path, or with no options a pandas or polars "
+                f"DataFrame; got {type(source).__name__} and {list(options)}."
+            )
+        self._frame = source
+        self._rows = source.index if hasattr(source, "iloc") else np.arange(len(source))
+        self.names = [column_name(source, name) for name in names]
+        if not set(self.names) <= set(source.columns):
+            refuse_title(source, names, "the table", {})
+        if len(set(self.names)) < len(names):
+            raise ValueError(f"Each column can have only one part, but got {names}.")
+        try:
+            self.shown = read_items([self[name] for name in shown])
+        except (TypeError, NotImplementedError) as error:
+            raise ValueError(
+                f"Each cell of {shown} must be a text, a name or an id ({error}). Join "
+                "a list, such as a chat's messages, into one text first."
+            ) from error
+        self.is_shown: Any = ~self.shown.blank()
+
+    def __getitem__(self, name: Hashable) -> Any:
+        return named_column(self._frame, name, self._name)
+
+    @contextmanager
+    def naming_rows(self) -> Iterator[None]:
+        """Give the table's own rows in errors, in place of positions."""
+        try:
+            yield
+        except ValueError as error:
+            message = re.sub(
+                r"(?<=first )at position (\d+)(?=[).])",
+                lambda found: f"in row {self._rows[int(found[1])]}",
+                str(error),
+            )
+            raise ValueError(message) from None
+
+    def refuse(self, wrong: Any, problem: str, fix: str, answers: Any = None) -> None:
+        """Raise if any row is `wrong`, and show the first."""
+        if wrong.any():
+            row = wrong.argmax()
+            held = quote(map(_short, self.shown.at((slice(None), row))), 8)
+            if answers is not None:
+                held += f" and the answer {_short(answers.to_list()[row])!r}"
+            raise ValueError(
+                f"{self._name} has {wrong.sum()} row(s) with {problem}. The first is "
+                f"row {self._rows[int(row)]}, with {held}. {fix}"
+            )
+
+    def pairs(
+        self, wanted: dict[tuple[int, int], Any], rater: Any, items: Any, id: Any
+    ) -> tuple[Pairs, Positions]:
+        """Pair two seats in the rows where it is `wanted`. Give their rows too."""
+        masks: Any = np.array(list(wanted.values()))
+        if not (answered := masks.any(axis=0)).any():
+            raise ValueError(f"{self._name} has no row with an answer.")
+        cells, codes = self.shown
+        if not (is_used := self.is_shown & answered).all():
+            codes = np.where(is_used, codes, codes.flat[is_used.argmax()])
+        rows = np.repeat(np.arange(len(answered)), len(masks))
+        kept = slice(None) if masks.all() else np.flatnonzero(masks.T)
+
+        def index(places: Positions) -> Positions:
+            seats = np.column_stack(tuple(places))
+            if len(places) > 2:
+                seats = seats.take(np.ravel(list(wanted)), axis=1)
+            return seats.reshape(-1, 2)[kept]
+
+        if items is None and id is not None:
+            raise ValueError(f"id={id!r} is a column of items, so pass items too.")
+        if items is None:
+            cells, codes = self.shown.used(codes)
+            pairs = Pairs(cells, index(codes))
+        elif len(masks) == 1 and is_sheet(self._frame, *self.names[:2]):
+            sheet, self._rows = kept_items(self._frame, answered)[0], self._rows[kept]
+            names = dict(zip(("first", "second"), self.names, strict=False))
+            pairs = Pairs.from_frame(self._items(items, id), sheet, id=id, **names)
+        else:
+            items = self._items(items, id)
+            features, places, ids = find_items(items, id, cells)
+            places = places[codes]
+            self.refuse(
+                ((places < 0) & is_used).any(axis=0),
+                "an id that is not among the items",
+                "Correct or drop them, or name the items' column of ids with id=.",
+            )
+            pairs = Pairs(features, index(places))
+            pairs._ids = ids
+            if id is None and hasattr(items, "iloc"):
+                refuse_unused_id_column(items, places)
+        if rater is not None:
+            raters = read_raters(self[rater], len(answered), "row", rows[kept])
+            pairs.raters = as_ids(raters.cells)[raters.codes]
+        if n_dropped := np.count_nonzero(self.is_shown.any(axis=0) & ~answered):
+            warn(f"{n_dropped} row(s) have no answer, and were dropped.")
+        return pairs, rows[kept]
+
+    def move(self, seats: Positions, to: int) -> None:
+        """Exchange each row's item in one of the `seats` with that in another."""
+        places = seats.astype(np.intp) * len(seats) + np.arange(len(seats))
+        for values in self.shown.codes, self.is_shown:
+            moved = values.take(places)
+            values.put(places, values[to])
+            values[to] = moved
+
+    def _items(self, items: Any, id: Hashable | None) -> Any:
+        """Read a file of items with its features as numbers, and its ids as text."""
+        if not isinstance(items, str | PathLike):
+            return items
+        if id is None:
+            raise ValueError(f"Name the column of ids in {items} with id=.")
+        options = {k: v for k, v in self._options.items() if k in _OF_FORMAT}
+        ids = named_column(read_file(items, [id], options), id, str(items))
+        frame = read_file(items, [id], options, as_text=False)
+        frame[column_name(frame, id)] = ids
+        return frame[~read_column(ids, "items").blank()]
+
+
+def _short(cell: Any) -> Any:
+    return f"{cell[:37]}..." if isinstance(cell, str) and len(cell) > 40 else cell
