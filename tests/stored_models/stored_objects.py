@@ -19,7 +19,12 @@ import skweak_pairs as sp
 from skweak_pairs import metrics, signals
 from skweak_pairs.backbones import MLP, BoostedTrees, Linear
 from skweak_pairs.datasets import make_gaussian_setup
-from skweak_pairs.inspection import ConfidenceFitDisplay, RaterDisplay, item_scores
+from skweak_pairs.inspection import (
+    ConfidenceFitDisplay,
+    RaterDisplay,
+    item_scores,
+    win_probability,
+)
 from skweak_pairs.model_selection import ItemDisjointKFold
 
 # No generator, whose stream a later NumPy may change.
@@ -46,6 +51,14 @@ WINNERS = np.sign(_GAINS * np.diff(_WORTHS[_LINKS])[:, 0] + 2 * _NOISE)
 # Every tenth item has a label, and the second half of the pairs was chosen.
 _FEW = np.where(np.arange(400) % 10, np.nan, POSTERIORS > 0.5)
 MARKED = sp.Pairs(ITEMS, INDEX, labels=_FEW, suggested=np.arange(200) >= 100)
+
+# Rankings of three, and forty features that mostly vary along four axes.
+_TRIPLES = np.arange(300).reshape(-1, 3)
+_ORDERS = np.take_along_axis(_TRIPLES, np.argsort(-_WORTHS[_TRIPLES]), axis=1)
+_BEATS = _ORDERS[:, [0, 1, 0, 2, 1, 2]].reshape(-1, 2)
+RANKED = sp.Pairs(ITEMS, _BEATS, judgements=np.arange(300) // 3)
+_WIDE = np.tile(ITEMS, 10) + np.cos(np.arange(16000) ** 2).reshape(400, 40).round(3)
+ENCODED = sp.Pairs(_WIDE, INDEX)
 
 SEEDED = {"prior": 0.3, "random_state": 0}
 TREES = BoostedTrees(n_estimators=4, num_leaves=3, learning_rate=0.5)
@@ -336,6 +349,18 @@ CASES = {
     "same_class_unnamed": Case(
         lambda: sp.SameClassClassifier().fit(PAIRS, S.round()),
         lambda fitted: [fitted.predict(ITEMS[:8]), fitted.score(ITEMS, LABELS)],
+    ),
+    "pairs_with_judgements": Case(
+        lambda: RANKED[:6],
+        lambda pairs: [pairs[1:].judgements, sp.Pairs.concat([pairs] * 2).judgements],
+    ),
+    "bradley_terry_on_rankings": Case(
+        lambda: sp.BradleyTerryClassifier().fit(RANKED, -np.ones(len(RANKED))),
+        lambda fitted: [win_probability(fitted, PAIRS[:8])],
+    ),
+    "bradley_terry_on_an_encoder": Case(
+        lambda: sp.BradleyTerryClassifier(backbone="kernel").fit(ENCODED, np.sign(C)),
+        lambda fitted: [win_probability(fitted, ENCODED[:8])],
     ),
     "pairs_with_copies": Case(
         encoded_texts,
