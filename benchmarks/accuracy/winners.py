@@ -8,14 +8,15 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegressionCV
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
 from benchmarks.data.people import Study, load
 from benchmarks.report import print_figure
 from skweak_pairs import BradleyTerryClassifier, Pairs, PcompClassifier
-from skweak_pairs.inspection import item_scores
+from skweak_pairs.inspection import item_scores, win_probability
 from skweak_pairs.metrics import estimate_accuracy
 from skweak_pairs.model_selection import ItemDisjointKFold
 
@@ -32,7 +33,7 @@ def tuned(X: np.ndarray, y: np.ndarray, **params: object) -> np.ndarray:
         return model.set_params(**params).fit(X, y).coef_[0]
 
 
-def on_differences(pairs: Pairs, y: np.ndarray) -> np.ndarray:
+def on_differences(pairs: Pairs, y: np.ndarray, **params: object) -> np.ndarray:
     """Give every item's score by logistic regression on feature differences.
 
     Its folds share no item. Ordinary ones choose far too weak a penalty.
@@ -40,7 +41,7 @@ def on_differences(pairs: Pairs, y: np.ndarray) -> np.ndarray:
     pairs, y = pairs[y != 0], y[y != 0]
     gaps = np.diff(pairs.items[pairs.index], axis=1)[:, 0]
     folds = list(ItemDisjointKFold(5).split(pairs))
-    return pairs.items @ tuned(gaps, y > 0, fit_intercept=False, cv=folds)
+    return pairs.items @ tuned(gaps, y > 0, fit_intercept=False, cv=folds, **params)
 
 
 def by_choix(pairs: Pairs, y: np.ndarray) -> np.ndarray:
@@ -135,3 +136,24 @@ def movies(folder: str, seeds: range) -> None:
     print_aucs(study, seeds)
     print_rankings(study, seeds)
     print_estimates(study, seeds)
+
+
+def chances(folder: str, seeds: range) -> None:
+    """The log-loss of the chance of winning, on choices between held-out reviews."""
+    study = load(folder, "movie")
+    for n_answers in GAPS:
+        found = []
+        for seed in seeds:
+            _, train, test = study.split(seed, 0.3)
+            pairs, y = study.pairs[train[:n_answers]], study.y[train[:n_answers]]
+            model, asked = fit(pairs, y), study.pairs[test]
+            scores = on_differences(pairs, y, scoring="neg_log_loss")
+            others = scores, model.decision_function(pairs.items)
+            guesses = [expit(np.diff(s[asked.index])[:, 0]) for s in others]
+            guesses.append(win_probability(model, asked))
+            found.append([log_loss(study.y[test], guess) for guess in guesses])
+        plain, naive, ours = np.mean(found, axis=0)
+        what = f"{n_answers or 'All'} answers"
+        print_figure(f"{what}: win_probability", ours, high=plain + 0.005)
+        print_figure(f"{what}: tuned logistic regression", plain)
+        print_figure(f"{what}: sigmoid of the gap in decision_function", naive)
