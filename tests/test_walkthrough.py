@@ -36,10 +36,12 @@ def test_a_file_of_choices_becomes_a_checked_model_that_stands_alone(
     monkeypatch.chdir(tmp_path)
     write_choices(np.random.default_rng(0))
     found = {}
+    with pytest.warns(UserWarning, match="10 row.s. have no answer"):
+        exec(block("walkthrough", "read-choices"), found)
     with pytest.warns(RaterWarning, match="'r4' answer backwards"):  # noqa: PT031
-        for name in ("read-choices", "train", "check", "look", "export"):
+        for name in ("train", "check", "look", "export"):
             exec(block("walkthrough", name), found)
-    assert (len(found["pairs"]), len(found["texts"])) == (1490, 90)
+    assert (len(found["pairs"]), len(found["pairs"].items)) == (1490, 90)
     assert len(found["model"][-1].raters_["rater"]) == 5
     assert not any(word in found["ranked"][0] for word in GOOD)
     assert not any(word in found["ranked"][-1] for word in BAD)
