@@ -55,7 +55,7 @@ methods = {
 # :class:`~skweak_pairs.signals.SimulatedSupervision` draws the pairs and trains the
 # classifier on them alone. The baseline gets the true labels of as many items.
 accuracies = {name: [] for name in ["True labels", *methods]}
-for seed in range(4):
+for seed in range(3):
     X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=seed)
     test = sample_pairs(X_test, y_test, prior=prior, random_state=seed).index.ravel()
     draw = {"n_pairs": 400, "prior": prior, "random_state": seed}

@@ -2,8 +2,8 @@
 Tuning CRCR without labels
 ==========================
 
-A stock ``GridSearchCV`` chooses ``alpha``, ``theta`` and ``correction``. With
-``scoring`` unset, it ranks candidates by the accuracy estimated from held-out pairs.
+A stock ``GridSearchCV`` chooses ``alpha`` and ``theta``. With ``scoring`` unset, it
+ranks candidates by the accuracy estimated from held-out pairs.
 """
 
 # %%
@@ -28,12 +28,8 @@ differences = raters.transform(pairs)
 # Fixing ``l2`` saves each fit a search of its own.
 classifier = CRCRClassifier(prior=0.5, backbone=Linear(l2=1e-3))
 pipeline = make_pipeline(Pairwise(StandardScaler()), classifier)
-alphas, thetas, corrections = [0.003, 0.03, 0.3], [0.1, 0.5], ["abs", "relu"]
-grid = {
-    "crcrclassifier__alpha": alphas,
-    "crcrclassifier__correction": corrections,
-    "crcrclassifier__theta": thetas,
-}
+alphas, thetas = [0.003, 0.03, 0.3], [0.1, 0.5]
+grid = {"crcrclassifier__alpha": alphas, "crcrclassifier__theta": thetas}
 search = GridSearchCV(pipeline, grid, cv=3).fit(pairs, differences)
 print(search.best_params_)
 
@@ -55,9 +51,9 @@ tables = {
     "Estimated from pairs": search.cv_results_["mean_test_score"],
     "Measured on labels": measured,
 }
-names = [f"{correction}, theta {t}" for correction in corrections for t in thetas]
+names = [f"theta {theta}" for theta in thetas]
 chosen = divmod(search.best_index_, len(names))
-fig, axes = plt.subplots(1, 2, figsize=(9, 3.4), sharey=True, layout="constrained")
+fig, axes = plt.subplots(1, 2, figsize=(9, 2.6), sharey=True, layout="constrained")
 for ax, (title, values) in zip(axes, tables.items(), strict=True):
     table = np.reshape(values, (len(alphas), len(names))).T
     ax.imshow(table, vmin=0.83, vmax=0.95, cmap="Greens", aspect="auto")

@@ -48,7 +48,7 @@ class SmallConvNet(nn.Sequential):
 backbone = TorchModule(
     SmallConvNet, {"channels": 16}, batch_size=32, max_epochs=60, normalize=True
 )
-model = ConfidenceMatchingClassifier(backbone=backbone, random_state=0)
+model = ConfidenceMatchingClassifier(prior=0.5, backbone=backbone, random_state=0)
 model.fit(pairs, raters.transform(pairs))
 print(f"Test accuracy {model.score(X_test, y_test):.3f}")
 

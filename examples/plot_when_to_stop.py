@@ -57,7 +57,7 @@ from skweak_pairs.model_selection import ItemDisjointKFold
 _, (left, right) = plt.subplots(1, 2, figsize=(9, 4), sharey=True, layout="tight")
 for name, (asked, y, accuracies) in studies.items():
     sizes, _, scores = learning_curve(
-        model, asked, y, train_sizes=np.linspace(0.125, 1, 8), cv=ItemDisjointKFold()
+        model, asked, y, train_sizes=np.linspace(0.2, 1, 5), cv=ItemDisjointKFold()
     )
     left.plot(sizes, scores.mean(axis=1), "o-", label=name)
     right.plot(np.arange(100, 1001, 100), accuracies, "o-", label=name)

@@ -130,9 +130,13 @@ class Faint:
 @pytest.mark.parametrize(
     ("classifier", "signal", "noise"),
     [
-        (ConfidenceMatchingClassifier(prior=0.5), ConfidenceDifference, 0.1),
         (
-            ConfidenceMatchingClassifier(signal="both", prior=0.5),
+            ConfidenceMatchingClassifier(prior=0.5, backbone="linear"),
+            ConfidenceDifference,
+            0.1,
+        ),
+        (
+            ConfidenceMatchingClassifier(signal="both", prior=0.5, backbone="linear"),
             SimilarityConfidence,
             0.1,
         ),
