@@ -42,9 +42,8 @@ measured = [
 print(f"Chosen {measured[search.best_index_]:.3f}, best possible {max(measured):.3f}")
 
 # %%
-# The candidates differ by a few points, and the search ends close to the best. Its
-# scores average fits on two thirds of the pairs, so they run a little below those of
-# the final fits.
+# Here the candidates are within two points of each other, which is about the error of
+# an estimate from so few pairs. The search ends within a point of the best.
 import matplotlib.pyplot as plt
 
 tables = {
