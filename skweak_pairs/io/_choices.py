@@ -55,8 +55,10 @@ def read_choice(
     )
     clashes = (n_matches == 1) & is_word & (said != by_item)
     are_items = not is_word.all() and (is_item | (said < 0)).all()
+    if are_items and clashes.sum() >= _NO_ACCIDENT:
+        clashes &= said == TIE
     table.refuse(
-        clashes & ~(are_items and clashes.sum() >= _NO_ACCIDENT and said >= 0),
+        clashes,
         "an answer that could mean an item, or else a side or a tie",
         "Rename that item. If the answers name sides, list them from the first to the "
         "second, as in scale=['a', 'tie', 'b'].",

@@ -10,6 +10,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.extmath import safe_sparse_dot
 
 from ..._utils import Floats, Positions, blocks
+from .._linear.spectrum import Spectrum
 
 # A landmark of which the others leave less than this unexplained adds only rounding.
 _REDUNDANT = 1e-4
@@ -39,7 +40,7 @@ class Metric(NamedTuple):
     def _stretched(self, points: Any) -> Any:
         if self.axes is None:
             return points
-        return points + (points @ self.axes.T * self.boost) @ self.axes
+        return Spectrum(self.scale, self.axes, self.boost).stretched(points)
 
     def steps(self, n_columns: int, landmarks: Floats) -> list[tuple[str, Any]]:
         """Give scikit-learn's steps from items to their kernel with the landmarks."""
