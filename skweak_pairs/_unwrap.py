@@ -57,5 +57,11 @@ def pair_classifier_in(estimator: Any) -> Any:
 def given_and_implied(estimator: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
     """Give the checked answers, and those that a fitted model expects of the raters."""
     classifier = pair_classifier_in(estimator)
-    implied = classifier._expected_answers(pairs := as_pairs(final_input(estimator, X)))
+    if not classifier._answer_kind.is_confidence:
+        raise ValueError(
+            f"{type(classifier).__name__} learns from order alone, so there are no "
+            "confidences to compare. Use its score, or estimate_accuracy."
+        )
+    pairs = as_pairs(final_input(estimator, X))
+    implied = classifier._expected_answers(pairs, classifier._pair_scores(pairs))
     return classifier._answer_kind.read(pairs, y).y, implied

@@ -7,16 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
-from ._inference import accuracy_interval, check_scale, consensus_accuracy
+from ._inference import (
+    accuracy_interval,
+    check_held_out,
+    check_scale,
+    consensus_accuracy,
+)
 from ._pairs import Pairs, as_pairs, random_rows, recurring_items
 from ._unwrap import final_input, given_and_implied, pair_classifier_in
-from ._utils import announce, check_number
+from ._utils import Floats, announce, check_number
 
 __all__ = ["AccuracyEstimate", "confidence_r2", "estimate_accuracy"]
 
 
 class AccuracyEstimate(NamedTuple):
-    """What :func:`estimate_accuracy` gives.
+    """A share with its interval, as :func:`estimate_accuracy` and a report give.
 
     Attributes
     ----------
@@ -88,37 +93,40 @@ def estimate_accuracy(
     """
     check_number(confidence_level, "confidence_level", 0, 1, closed="neither")
     classifier = pair_classifier_in(estimator)
+    if isinstance(X, Pairs) and X.suggested is not None:
+        random = random_rows(X)
+        X, y = X[random], classifier._answer_kind.read(X, y).y[random]
+    pairs = as_pairs(final_input(estimator, X))
+    scores = classifier._pair_scores(pairs)
+    return accuracy_of(classifier, pairs, y, scores, confidence_level)
+
+
+def accuracy_of(
+    classifier: Any, pairs: Pairs, y: ArrayLike, scores: Floats, level: float
+) -> AccuracyEstimate:
+    """Estimate from random pairs and their items' held-out log-odds, (n_pairs, 2)."""
     if (kind := classifier._answer_kind).family == "classes":
         raise ValueError(
             f"The accuracy of a {type(classifier).__name__} cannot be read off its "
             "answers. Compare models by its score on pairs, or label a few items."
         )
-    if isinstance(X, Pairs) and X.suggested is not None:
-        random = random_rows(X)
-        X, y = X[random], kind.read(X, y).y[random]
-    pairs, prior = as_pairs(final_input(estimator, X)), classifier.prior_
+    prior, prior_std = classifier.prior_, classifier._prior_std
     if kind.family == "winners":
         classifier._check_has_classes()
         index = recurring_items(pairs.items, pairs.index)
         index = np.unique(index, return_inverse=True)[1].reshape(index.shape)
-        scores = np.zeros(index.max() + 1)
-        scores[index] = classifier._pair_scores(pairs)
-        rows = classifier._tally(pairs, y, index, scores)
-        found = consensus_accuracy(
-            scores,
-            rows,
-            classifier._lean,
-            (prior, classifier._prior_std),
-            confidence_level,
-        )
+        by_item = np.zeros(index.max() + 1)
+        by_item[index] = scores
+        rows, lean = classifier._tally(pairs, y, index, by_item), classifier._lean
+        found = consensus_accuracy(by_item, rows, lean, (prior, prior_std), level)
     else:
         rows = classifier._judged_rows(pairs, y)
         announce(check_scale(kind, rows, prior))
-        is_positive = classifier._predicted(pairs, rows, prior)
+        announce(check_held_out(kind, scores, rows, prior))
         stretched = replace(rows, y=rows.y + (rows.y - kind.tie) * classifier._gain_std)
-        ways = (rows, prior), (rows, prior + classifier._prior_std), (stretched, prior)
-        first, *others = (kind.accuracy(is_positive, *way) for way in ways)
-        found = accuracy_interval(first, others, pairs, confidence_level)
+        ways = (rows, prior), (rows, prior + prior_std), (stretched, prior)
+        first, *others = (kind.accuracy(scores > 0, *way) for way in ways)
+        found = accuracy_interval(first, others, pairs, level)
     return AccuracyEstimate(*found)
 
 

@@ -11,6 +11,13 @@ from .link import Link
 from .logistic_raters import damping
 from .prior import Prior, given_prior, stated_majority
 from .ranking import Ranking
-from .raters import RATER, check_raters, known_raters, rater_table, with_raters
+from .raters import (
+    RATER,
+    are_backwards,
+    check_raters,
+    known_raters,
+    rater_table,
+    with_raters,
+)
 from .seen import recall, remember
 from .tally import read_tally

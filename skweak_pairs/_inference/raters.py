@@ -173,11 +173,15 @@ def rater_table(
     }, places
 
 
+def are_backwards(table: dict[str, Any]) -> Mask:
+    """Mark those whose gain is below zero by more than luck among so many raters."""
+    margin = (table["gain_high"] - table["gain"]) / ndtri(0.975)
+    return table["gain"] < ndtri(_FALSE_ALARM / len(margin)) * margin
+
+
 def check_raters(table: dict[str, Any]) -> Iterator[Finding]:
     """Name those who clearly answer backwards."""
-    names, gain = table["rater"], table["gain"]
-    margin = (table["gain_high"] - gain) / ndtri(0.975)
-    if len(backwards := names[gain < ndtri(_FALSE_ALARM / len(names)) * margin]):
+    if len(backwards := table["rater"][are_backwards(table)]):
         yield Finding(
             RaterWarning,
             f"Rater(s) {quote(backwards.tolist())} answer backwards, against the "

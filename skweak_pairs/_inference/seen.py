@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._pairs import Pairs, are_names, assign_folds, distinct_index, item_codes
-from .._utils import Floats, Positions, used_items
-from ..backbones._problem import Problem
+from .._pairs import Pairs, are_names, deal_items, distinct_index, item_codes
+from .._utils import Floats, used_items
 from .answer_model import Fitted
 from .fitting import ENOUGH_ROWS
 from .out_of_fold import out_of_fold
@@ -22,8 +21,6 @@ _FORGETS, _LEAST_R2 = 20, 0.1
 # Shares of the items of pairs: those that recur, from which a flexible model is fitted
 # again, and those that were seen, up to which it can still be judged without that.
 _RECURRING, _TOLERATED = 0.1, 0.3
-# If one item is in this share of the pairs, too few are left without it.
-_BASELINE = 0.5
 # Beyond this many pairs of items that do not recur, their hashes would dwarf a model.
 _MOST_PAIRS = 100_000
 
@@ -56,7 +53,9 @@ def remember(pairs: Pairs, weights: Floats, fitted: Fitted) -> tuple[Any, Any]:
         scores = own.mean() + own.std() * model.held_out
     elif is_wanted and backbone._capacity is not None:
         n_folds = (3 if backbone._trains_in_batches else 4) if recur else 2
-        scores = out_of_fold(fitted.fit, _folds(given, index, n_folds), used)
+        folds = np.full(given.items.shape[0], -1)
+        folds[given.rows.index] = deal_items(index, n_folds, np.random.default_rng(0))
+        scores = out_of_fold(fitted.fit, folds, used)
     if not recur and len(pairs) > _MOST_PAIRS:
         return None, scores
     seen, asked = {"items": codes[:, used]}, _pair_codes(pairs, codes)
@@ -64,15 +63,6 @@ def remember(pairs: Pairs, weights: Floats, fitted: Fitted) -> tuple[Any, Any]:
         return seen | {"pairs": asked}, None
     kept = scores[used].astype(np.float32)
     return seen | {"scores": kept, "checksum": np.sum(weights * asked)}, scores
-
-
-def _folds(given: Problem, index: Positions, n_folds: int) -> Positions:
-    """Deal out the items. One that is in most pairs must stay in every fit."""
-    dealt = assign_folds(index, [1 / n_folds] * n_folds, np.random.default_rng(0))
-    dealt[np.bincount(index.ravel())[index] > _BASELINE * len(index)] = -1
-    folds = np.full(given.items.shape[0], -1)
-    folds[given.rows.index] = dealt
-    return folds
 
 
 def recall(seen: dict[str, Any], pairs: Pairs, weights: Any) -> tuple[Any, Floats]:

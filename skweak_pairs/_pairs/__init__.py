@@ -10,7 +10,7 @@ from .copies import (
     recurring_items,
 )
 from .fingerprint import fingerprint, item_codes
-from .folds import assign_folds, split_off
+from .folds import assign_folds, deal_items, split_off
 from .inputs import (
     as_pairs,
     distinct_index,

@@ -55,6 +55,12 @@ def assign_folds(
     return item_folds[index]
 
 
+def deal_items(index: Positions, n_folds: int, rng: np.random.Generator) -> Positions:
+    """Give even folds, and -1 to an item in most pairs, which every fit must keep."""
+    folds = assign_folds(index, [1 / n_folds] * n_folds, rng)
+    return np.where(np.bincount(index.ravel())[index] > len(index) / 2, -1, folds)
+
+
 def split_off(folds: Positions, fold: int) -> tuple[Positions, Positions]:
     """Give the rows wholly outside and wholly inside one fold."""
     inside = folds == fold

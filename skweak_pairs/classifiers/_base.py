@@ -23,6 +23,7 @@ from .._utils import (
     Floats,
     Seed,
     announce,
+    as_matrix,
     check_count,
     is_frame,
     make_rng,
@@ -192,6 +193,11 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         """Give features of single items in which the score is about linear."""
         items = self.backbone_._encode(X, reset=False)
         return self.backbone_._embedding(self._mark_gaps(items))
+
+    def _quantities(self, X: Any) -> Any:
+        """Give single items as a plain linear model would take them."""
+        items = self._mark_gaps(self.backbone_._encode(X, reset=False))
+        return self.backbone_._as_quantities(as_matrix(items))
 
     def _standalone(self) -> Any:
         """Give the fitted model as an object of its backbone's library."""

@@ -25,7 +25,7 @@ from .._inference import (
 )
 from .._inference.findings import check_both_classes
 from .._pairs import Pairs, Rows, as_pairs, random_rows
-from .._utils import Floats, Mask, announce, check_choice, with_parameters
+from .._utils import Floats, announce, check_choice, with_parameters
 from ._pair_classifier import PairClassifier
 
 _GAIN_STD = 0.05
@@ -140,16 +140,10 @@ class BinaryClassifier(PairClassifier):
         rows, random = self._judged_rows(pairs, y, sample_weight), random_rows(pairs)
         prior = self._reference_prior or self.prior_
         weights = self._answer_kind.read(pairs, y, sample_weight).weights[random]
-        is_positive = self._predicted(pairs[random], rows[random], prior, weights)
-        estimate = self._answer_kind.accuracy(is_positive, rows[random], prior)
+        scores = self._pair_scores(pairs[random], weights)
+        announce(check_held_out(self._answer_kind, scores, rows[random], prior))
+        estimate = self._answer_kind.accuracy(scores > 0, rows[random], prior)
         return estimate.to_accuracy(estimate.statistic)
-
-    def _predicted(
-        self, pairs: Pairs, rows: Rows, prior: float, weights: Any = 1.0
-    ) -> Mask:
-        scores = self._pair_scores(pairs, weights)
-        announce(check_held_out(self._answer_kind, scores, rows, prior))
-        return scores > 0
 
     def _judged_rows(self, pairs: Pairs, y: ArrayLike, weights: Any = None) -> Rows:
         """Correct graded answers by what training showed of their raters.
@@ -163,13 +157,8 @@ class BinaryClassifier(PairClassifier):
         raters = known_raters(getattr(self, "raters_", None), pairs)
         return RaterCorrection(**self._rater_correction).correct(kind, rows, raters)
 
-    def _expected_answers(self, pairs: Pairs) -> Floats:
-        if not self._answer_kind.is_confidence:
-            raise ValueError(
-                f"{type(self).__name__} learns from order alone, so there are no "
-                "confidences to compare. Use its score, or estimate_accuracy."
-            )
-        implied = self._answer_kind.implied(*expit(self._pair_scores(pairs)).T)
+    def _expected_answers(self, pairs: Pairs, scores: Floats) -> Floats:
+        implied = self._answer_kind.implied(*expit(scores).T)
         if self._rater_correction is None:
             return implied
         raters = known_raters(getattr(self, "raters_", None), pairs)

@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._answers import Winner, ordered_rightly
-from .._inference import LOGITS_PER_DEVIATION, check_held_out, damping, read_tally
+from .._inference import (
+    LOGITS_PER_DEVIATION,
+    check_held_out,
+    damping,
+    known_raters,
+    read_tally,
+)
 from .._pairs import Pairs, Rows, are_names, as_pairs
 from .._utils import Floats, Positions, announce, with_parameters
 from ._base import BestByDefault
@@ -105,6 +111,15 @@ class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
         """Give scores whose gaps are log-odds of winning, over unknown residuals."""
         spread = damping(np.array(2 * self._residual_variance))
         return self._as_perceived(log_odds) * spread * self._win_gain
+
+    def _expected_answers(self, pairs: Pairs, scores: Floats) -> Floats:
+        table = getattr(self, "raters_", {"rater": np.zeros(0), "gain": [], "bias": []})
+        places = known_raters(table, pairs)
+        gain = np.append(table["gain"], 1)[places]
+        bias = np.append(table["bias"], self._lean)[places]
+        gaps = gain * self._win_gain * np.diff(self._as_perceived(scores))[:, 0]
+        spread = damping(2 * self._residual_variance * gain**2)
+        return np.tanh((gaps + bias) * spread / 2)
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None

@@ -59,8 +59,8 @@ class PairClassifier(BackboneClassifier, ABC):
         """Name the classes after the labels of some single items."""
 
     @abstractmethod
-    def _expected_answers(self, pairs: Pairs) -> Floats:
-        """Give what the fitted model expects the pairs' raters to say, on average."""
+    def _expected_answers(self, pairs: Pairs, scores: Floats) -> Floats:
+        """Give what the pairs' raters say on average of items with these scores."""
 
     def _method_for(self, problem: Problem) -> Method:
         """Settle what the parameters leave to the answers."""

@@ -167,14 +167,13 @@ class SameClassClassifier(BestByDefault, PairClassifier):
         elif order[0]:
             self._scale = -self._scale
 
-    def _expected_answers(self, pairs: Pairs, weights: Any = 1.0) -> Floats:
+    def _expected_answers(self, pairs: Pairs, scores: Floats) -> Floats:
         wrongly, rightly = np.array([self.same_wrongly_, self.same_rightly_])
         if hasattr(self, "raters_"):
             places = known_raters(self.raters_, pairs)
             wrongly = np.append(self.raters_["same_wrongly"], wrongly)[places]
             rightly = np.append(self.raters_["same_rightly"], rightly)[places]
-        shared = chance_of_sharing(self._pair_scores(pairs, weights))
-        return wrongly + (rightly - wrongly) * shared
+        return wrongly + (rightly - wrongly) * chance_of_sharing(scores)
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -209,7 +208,7 @@ class SameClassClassifier(BestByDefault, PairClassifier):
             return accuracy_score(codes, predicted, sample_weight=sample_weight)
         pairs = as_pairs(X)
         rows = self._answer_kind.read(pairs, y, sample_weight)
-        chance = self._expected_answers(pairs, rows.weights)
+        chance = self._expected_answers(pairs, self._pair_scores(pairs, rows.weights))
         each = rows.y * np.log(chance) + (1 - rows.y) * np.log1p(-chance)
         return float(np.average(each, weights=rows.weights))
 
