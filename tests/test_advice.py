@@ -68,7 +68,9 @@ def test_a_vectorizer_of_the_user_s_own_still_takes_lists_of_words():
     ],
 )
 def test_paths_of_images_are_to_be_read(X):
-    with pytest.raises((TypeError, ValueError), match="paths of images") as error:
+    with pytest.raises(
+        (TypeError, ValueError), match="paths of images.*ImageEncoder"
+    ) as error:
         make_model().fit(X, DATA.c)
     assert "Tfidf" not in str(error.value)
 

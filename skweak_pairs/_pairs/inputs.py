@@ -54,7 +54,7 @@ def text_pairs_advice(X: Any) -> str:
     return (
         f" Such a table is read as one item in each row. If {which} hold the two texts "
         f"of each pair, pass {pick}, to a Pipeline that starts with a step such as "
-        f"Pairwise(TfidfVectorizer()).{third * (len(texts) > 2)} If they hold ids, use "
+        f"Pairwise(TextEncoder()).{third * (len(texts) > 2)} If they hold ids, use "
         "Pairs.from_frame."
     )
 

@@ -17,7 +17,7 @@ from .._tables.join import (
     split_off_labels,
 )
 from .._tables.sheets import is_sheet, own_columns, read_sheet, unescape, write_sheet
-from .._utils import Mask, Positions, count_items, is_frame
+from .._utils import Mask, Positions, count_items, is_frame, size_of
 from .judgements import read_judgements
 from .rounds import ids_of, join_rounds
 
@@ -322,6 +322,10 @@ class Pairs:
 
     def __iter__(self) -> NoReturn:
         raise TypeError(_FOR_SINGLE_ITEMS)
+
+    def __sizeof__(self) -> int:
+        # Only what Dask knows to be large is sent to each worker just once.
+        return sum(map(size_of, vars(self).values()))
 
     def __repr__(self) -> str:
         return f"Pairs(n_pairs={len(self)}, n_items={count_items(self.items)})"

@@ -4,6 +4,7 @@ from .aliases import Floats, Mask, Positions, Seed
 from .checks import check_choice, check_count, check_number, check_prior, make_rng
 from .extras import require
 from .findings import Finding, announce, warn
+from .images import looks_like_image, naming_image, read_image
 from .items import (
     as_array,
     as_matrix,
@@ -17,6 +18,6 @@ from .items import (
     slices,
     used_items,
 )
-from .memory import check_fits_in_memory
+from .memory import check_fits_in_memory, size_of
 from .parameters import with_parameters
 from .threads import one_blas_thread

@@ -1,6 +1,10 @@
-"""Refusing a request that cannot fit, before any memory is taken."""
+"""Measuring memory, and refusing a request that cannot fit before any is taken."""
 
 import os
+import sys
+from typing import Any
+
+from scipy import sparse
 
 # Stands in where the platform does not say, as on Windows.
 _ASSUMED_BYTES = 2**40
@@ -22,3 +26,17 @@ def check_fits_in_memory(n_bytes: float, what: str, advice: str) -> None:
             f"{what} would take about {n_bytes / 2**30:,.1f} GiB, and the limit is "
             f"the {limit / 2**30:,.1f} GiB of {source}. {advice}"
         )
+
+
+def size_of(items: Any) -> int:
+    """Give about the bytes that any collection of items holds."""
+    if sparse.issparse(items):
+        return items.nnz * (items.dtype.itemsize + 4)
+    if hasattr(items, "estimated_size"):  # polars
+        return items.estimated_size()
+    if hasattr(items, "iloc"):
+        return sys.getsizeof(items)
+    if isinstance(items, list | tuple) or getattr(items, "dtype", None) == "O":
+        step = 1 + len(items) // 100
+        return step * sum(8 + size_of(item) for item in items[::step])
+    return getattr(items, "nbytes", None) or sys.getsizeof(items)

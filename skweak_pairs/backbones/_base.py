@@ -1,6 +1,5 @@
 """The interface between backbones and classifiers."""
 
-import re
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self
 
@@ -11,22 +10,28 @@ from sklearn.utils import assert_all_finite, check_array
 
 from .._pairs import name_columns
 from .._tables.frames import numeric_frame
-from .._utils import Floats, Positions, as_array, as_matrix, is_frame, item_rank, slices
+from .._utils import (
+    Floats,
+    Positions,
+    as_array,
+    as_matrix,
+    is_frame,
+    item_rank,
+    looks_like_image,
+    slices,
+)
 from ._problem import Problem
 from ._scaling import standardised
 
 _SCORED_AT_ONCE = 2048
 _ENCODE = (
-    "Turn them into numbers first: put Pairwise(TfidfVectorizer()), Pairwise("
-    "ColumnTransformer(...)) or another encoder before the classifier in a Pipeline."
+    "Turn them into numbers first: put Pairwise(TextEncoder()) from skweak_pairs."
+    "encoders, Pairwise(TfidfVectorizer()) or Pairwise(ColumnTransformer(...)) before "
+    "the classifier in a Pipeline."
 )
 _LOAD = (
-    "They look like paths of images, so read the files first: put Pairwise("
-    "FunctionTransformer(load)) before the classifier in a Pipeline, where load(paths) "
-    "gives an array of the images, all of one size, or of an encoder's features."
-)
-_IMAGE_PATH = re.compile(
-    r".*\.(jpe?g|png|gif|bmp|tiff?|webp|heic|avif)\s*", re.IGNORECASE
+    "They look like paths of images, so put Pairwise(ImageEncoder()), from "
+    "skweak_pairs.encoders, before the classifier in a Pipeline."
 )
 
 
@@ -148,7 +153,7 @@ def _advice(items: Any) -> str:
     first: Any = (
         [] if sparse.issparse(items) else np.asarray(items[:1], dtype=object).flat
     )
-    return _LOAD if any(_IMAGE_PATH.fullmatch(str(cell)) for cell in first) else _ENCODE
+    return _LOAD if any(map(looks_like_image, first)) else _ENCODE
 
 
 def _as_numbers(items: Any) -> Any:
