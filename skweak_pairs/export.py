@@ -1,7 +1,9 @@
 """Turning a fitted classifier into a model that is served without this package."""
 
-from copy import deepcopy
-from operator import methodcaller
+import pickle
+from io import BytesIO
+from operator import itemgetter, methodcaller
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 from ._pairs import name_columns
 from ._unwrap import earlier_steps, final_step
 from .classifiers import BackboneClassifier
+from .encoders import TextEncoder
 from .preprocessing import Pairwise
 
 __all__ = ["to_lightgbm", "to_sklearn", "to_torch"]
@@ -31,7 +34,15 @@ def to_sklearn(estimator: Any) -> LogisticRegression | Pipeline:
     LogisticRegression or Pipeline
         Fitted, and giving the same classes and probabilities for the same single items.
         A Pipeline has copies of the earlier steps, taken out of their `Pairwise`, a
-        step that flattens the items if they are images, and a kernel's own steps.
+        step that flattens the items if they are images, and a kernel's own steps. A
+        :class:`~skweak_pairs.encoders.TextEncoder` becomes steps that hold its weights,
+        and need only sentence-transformers.
+
+    Raises
+    ------
+    ValueError
+        If a step could not be loaded elsewhere, as with a lambda, a function from the
+        running script or notebook, or another object of this package.
 
     Examples
     --------
@@ -53,13 +64,11 @@ def to_sklearn(estimator: Any) -> LogisticRegression | Pipeline:
     if hasattr(classifier, "feature_names_in_"):
         first.feature_names_in_ = classifier.feature_names_in_.copy()
 
-    steps = [(name, _unwrapped(step)) for name, step in earlier_steps(estimator)]
-    for name, step in steps:
-        _check_independent(name, step)
+    steps = [(n, _portable(s, f"The step {n!r}")) for n, s in earlier_steps(estimator)]
     if len(classifier._item_shape) > 1:
         flatten = methodcaller("reshape", -1, classifier.n_features_in_)
         steps.append(("flatten", FunctionTransformer(flatten)))
-    steps = [*deepcopy(steps), *own_steps, ("logisticregression", plain)]
+    steps = [*steps, *own_steps, ("logisticregression", plain)]
     return Pipeline(_named_apart(steps)) if len(steps) > 1 else plain
 
 
@@ -104,7 +113,8 @@ def to_torch(estimator: Any) -> Any:
 
     The module cannot hold a Pipeline's earlier steps. If there are any, export
     ``model[-1]`` and apply them yourself. It standardises the items and calibrates the
-    scores. All its parts are torch's own, except the classes of a module of yours.
+    scores. All its parts are torch's own, except the classes of a module of yours,
+    which must come from a file that can be imported, and not from the running script.
 
     Parameters
     ----------
@@ -134,7 +144,7 @@ def to_torch(estimator: Any) -> Any:
     >>> to_torch(model)(torch.tensor([[-2.0], [2.0]])).sigmoid().round()
     tensor([0., 1.])
     """
-    return _standalone(estimator, "to_torch")
+    return _portable(_standalone(estimator, "to_torch"), "The network")
 
 
 def _classifier_in(estimator: Any, exporter: str) -> Any:
@@ -173,24 +183,40 @@ def _standalone(estimator: Any, exporter: str) -> Any:
     return classifier._standalone()
 
 
-def _unwrapped(step: Any) -> Any:
-    if isinstance(step, Pairwise):
-        return _unwrapped(step.transformer_)
-    if isinstance(step, FrozenEstimator):
-        return _unwrapped(step.estimator)
-    if isinstance(step, Pipeline):
-        return Pipeline([(name, _unwrapped(inner)) for name, inner in step.steps])
-    return step
+class _Exporter(pickle.Pickler):
+    """Takes off our wrappers, however deep, and refuses what only loads here."""
+
+    def reducer_override(self, part: Any) -> Any:
+        if isinstance(part, Pairwise) and hasattr(part, "transformer_"):
+            return itemgetter(0), ([part.transformer_],)
+        if isinstance(part, FrozenEstimator):
+            return itemgetter(0), ([part.estimator],)
+        if isinstance(part, TextEncoder):
+            # A ColumnTransformer also keeps its steps as they were before the fit.
+            plain = part._standalone() if hasattr(part, "revision_") else "passthrough"
+            return itemgetter(0), ([plain],)
+        if isinstance(part, type | FunctionType):
+            name, home = part.__qualname__, str(part.__module__).partition(".")[0]
+            if home == "skweak_pairs":
+                raise pickle.PicklingError(
+                    f"{name} needs skweak_pairs. Replace it with a scikit-learn "
+                    "object, or export the classifier alone, as model[-1]."
+                )
+            if home in ("__main__", "__mp_main__") or "<" in name:
+                raise pickle.PicklingError(
+                    f"{name} exists only in this program. Define it at the top level "
+                    "of a module that the server can import too, and fit again."
+                )
+        return NotImplemented
 
 
-def _check_independent(name: str, step: Any) -> None:
-    for part in (step, *getattr(step, "get_params", dict)().values()):
-        if type(part).__module__.partition(".")[0] == "skweak_pairs":
-            raise ValueError(
-                f"The step {name!r} holds a {type(part).__name__}, which needs "
-                "skweak_pairs. Replace it with a scikit-learn object, or export the "
-                "classifier alone, as model[-1]."
-            )
+def _portable(part: Any, what: str) -> Any:
+    """Give a copy that another program could load, by saving and loading it."""
+    try:
+        _Exporter(saved := BytesIO()).dump(part)
+    except (pickle.PicklingError, TypeError) as error:
+        raise ValueError(f"{what} could not be loaded elsewhere: {error}") from error
+    return pickle.loads(saved.getbuffer())
 
 
 def _named_apart(steps: list[tuple[str, Any]]) -> list[tuple[str, Any]]:

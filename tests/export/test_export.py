@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from synthetic import (
     BACKBONES,
     METHODS,
@@ -252,6 +253,38 @@ def test_a_step_that_needs_this_package_is_named():
     model = make_pipeline(select, SupervisedClassifier())
     with pytest.raises(ValueError, match="'selectfrommodel'.*SupervisedClassifier"):
         to_sklearn(model.fit(DATA.items, DATA.labels.ravel()))
+
+
+def in_main(part, monkeypatch):
+    """Make a function or a class look as if a script had defined it."""
+    part.__module__, part.__qualname__ = "__main__", part.__name__
+    monkeypatch.setattr(sys.modules["__main__"], part.__name__, part, raising=False)
+    return part
+
+
+@pytest.mark.parametrize("kind", ["main", "local", "lambda", "nested"])
+def test_a_function_that_only_this_program_has_is_refused(kind, monkeypatch):
+    def double(items, times=2):
+        return times * items
+
+    if kind in ("main", "nested"):
+        in_main(double, monkeypatch)
+    step = FunctionTransformer((lambda items: items) if kind == "lambda" else double)
+    if kind == "nested":
+        step = make_column_transformer((FunctionTransformer(partial(double)), [0, 1]))
+    model = make_pipeline(Pairwise(step), make_model()).fit(DATA.X, DATA.c)
+    with pytest.raises(ValueError, match="'pairwise'.*(double|lambda>) exists only"):
+        to_sklearn(model)
+
+
+def test_a_network_whose_class_only_this_program_has_is_refused(monkeypatch):
+    class Mine(need_torch().nn.Linear):
+        pass
+
+    backbone = TorchModule(in_main(Mine, monkeypatch)(3, 1), **QUICK_NETWORK)
+    model = make_model(backbone=backbone).fit(DATA.X, DATA.c)
+    with pytest.raises(ValueError, match="Mine exists only in this program"):
+        to_torch(model)
 
 
 USERS_CODE = """
