@@ -16,7 +16,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 import skweak_pairs as sp
-from skweak_pairs import backbones, datasets, inspection, metrics, signals
+from skweak_pairs import backbones, datasets, encoders, inspection, metrics, report
 
 X = np.random.default_rng(0).normal(size=(200, 2, 1))
 c = np.diff(1 / (1 + np.exp(-6 * X[:, :, 0]))).ravel()
@@ -25,7 +25,9 @@ for model in (sp.CRCRClassifier(), sp.ConfidenceMatchingClassifier()):
     metrics.estimate_accuracy(pickle.loads(pickle.dumps(model)), X, c)
 for backbone in (backbones.MLP(), backbones.ResNet(), backbones.BoostedTrees()):
     repr(clone(sp.CRCRClassifier(backbone=backbone)))
-print(sorted({"torch", "skorch", "lightgbm", "matplotlib"} & set(sys.modules)))
+repr(clone(encoders.TextEncoder())), report.evaluate(model, X, c, cv=2)
+extras = {"torch", "skorch", "lightgbm", "matplotlib", "transformers", "diskcache"}
+print(sorted(extras & set(sys.modules)))
 """
 
 

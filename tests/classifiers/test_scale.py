@@ -1,11 +1,13 @@
 """Beyond memory, and beyond one process."""
 
 import os
+import sys
 
 import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -13,6 +15,7 @@ from synthetic import BACKBONES, draw, make_model, need_torch, small_backbone
 
 from skweak_pairs import Pairs, Pairwise
 from skweak_pairs.model_selection import ItemDisjointKFold
+from skweak_pairs.report import evaluate
 
 DATA = draw(300)
 INDEX = np.arange(600).reshape(-1, 2)
@@ -61,7 +64,31 @@ def test_memory_mapped_items_reach_the_backbone_uncopied(
     assert np.shares_memory(seen[0].items, on_disk)
 
 
-def test_a_search_on_dask_scores_as_a_local_one():
+class Counted(Pairs):
+    n_sent = 0
+
+    def __copy__(self):
+        return Pairs(self.items, self.index)
+
+    def __reduce__(self):
+        Counted.n_sent += 1
+        return Pairs, (self.items, self.index)
+
+
+@pytest.mark.parametrize(
+    "form", ["array", "view", "sparse", "texts", "pandas", "polars"]
+)
+def test_pairs_say_about_how_large_they_are(form):
+    items = np.ones((10_000, 10))
+    if form in ("pandas", "polars"):
+        items = pytest.importorskip(form).DataFrame(items)
+    elif form != "array":
+        others = {"view": items[::-1], "sparse": sparse.csr_array(items)}
+        items = others.get(form, ["x" * 40] * 10_000)
+    assert 800_000 <= sys.getsizeof(Pairs(items, [[0, 1]])) < 1_300_000
+
+
+def test_dask_gives_the_local_results_and_is_sent_the_pairs_once():
     distributed = pytest.importorskip("distributed")
     search = GridSearchCV(
         make_pipeline(Pairwise(StandardScaler()), make_model("crcr")),
@@ -69,7 +96,7 @@ def test_a_search_on_dask_scores_as_a_local_one():
         cv=ItemDisjointKFold(2),
         error_score="raise",
     )
-    pairs = Pairs(DATA.items, INDEX)
+    pairs = Counted(DATA.items, INDEX)
     local = search.fit(pairs, DATA.c).cv_results_
     with (
         distributed.LocalCluster(
@@ -83,15 +110,17 @@ def test_a_search_on_dask_scores_as_a_local_one():
         joblib.parallel_config(backend="dask"),
     ):
         remote = search.set_params(n_jobs=-1).fit(pairs, DATA.c).cv_results_
+        n_by_search, Counted.n_sent = Counted.n_sent, 0
+        report = evaluate(search.estimator, pairs, DATA.c, n_jobs=-1)
         n_run = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert (n_by_search, Counted.n_sent) == (1, 1)
+    assert report.agreement == evaluate(search.estimator, pairs, DATA.c).agreement
     assert sum(n_run.values()) > 0
     for key in ("split0_test_score", "split1_test_score"):
         assert_allclose(remote[key], local[key], rtol=1e-12)
 
 
 def threads_in_use(model, X, y):
-    import sys
-
     from threadpoolctl import threadpool_info
 
     counts = [pool["num_threads"] for pool in threadpool_info()]
