@@ -25,7 +25,9 @@ def test_doctest_finds_every_example(name):
 
 @pytest.mark.parametrize("name", [name for name in PUBLIC if "Warning" not in name])
 def test_every_parameter_is_described(name):
-    entries = re.findall(r"^([\w, ]+) : ", inspect.getdoc(PUBLIC[name]), re.MULTILINE)
+    entries = re.findall(
+        r"^\**([\w, ]+) : ", inspect.getdoc(PUBLIC[name]), re.MULTILINE
+    )
     described = {word for entry in entries for word in entry.split(", ")}
     assert set(inspect.signature(PUBLIC[name]).parameters) <= described
 

@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.special import expit
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -19,6 +20,7 @@ import skweak_pairs as sp
 from skweak_pairs import metrics, signals
 from skweak_pairs.backbones import MLP, BoostedTrees, Linear
 from skweak_pairs.datasets import make_gaussian_setup
+from skweak_pairs.encoders import ImageEncoder, TextEncoder
 from skweak_pairs.inspection import (
     ConfidenceFitDisplay,
     RaterDisplay,
@@ -26,6 +28,7 @@ from skweak_pairs.inspection import (
     win_probability,
 )
 from skweak_pairs.model_selection import ItemDisjointKFold
+from skweak_pairs.report import evaluate
 
 # No generator, whose stream a later NumPy may change.
 ITEMS = (2 * np.sin(np.arange(1600) ** 2)).reshape(400, 4).round(3)
@@ -66,6 +69,7 @@ NETWORK = MLP((4,), max_epochs=3, batch_size=64, learning_rate=0.05, device="cpu
 TORCH = ("torch", "skorch")
 PUBLIC = ["", ".backbones", ".datasets", ".exceptions", ".inspection", ".metrics"]
 PUBLIC += [".model_selection", ".signals", ".active", ".export"]
+PUBLIC += [".io", ".encoders", ".report"]
 
 
 class Case(NamedTuple):
@@ -117,6 +121,16 @@ def encoded_texts():
     asked = pd.DataFrame({"a": [0, 2, 4], "b": [1, 3, 5]}, index=[7, 3, 5])
     pairs = sp.Pairs.from_frame(texts, asked, first="a", second="b")
     return sp.Pairwise(FunctionTransformer(lambda t: np.eye(6))).fit_transform(pairs)
+
+
+def on_an_encoder(encoder, items):
+    def ask(fitted):
+        try:
+            return [Inferred(fitted.transform(items)[:, :20]), fitted.revision_]
+        except OSError as error:
+            pytest.skip(f"the stored revision cannot be had: {error}")
+
+    return Case(encoder.fit, ask, ("sentence_transformers", "diskcache"))
 
 
 def on_seen(model, y):
@@ -362,6 +376,16 @@ CASES = {
         lambda: sp.BradleyTerryClassifier(backbone="kernel").fit(ENCODED, np.sign(C)),
         lambda fitted: [win_probability(fitted, ENCODED[:8])],
     ),
+    "report": Case(
+        lambda: evaluate(sp.BradleyTerryClassifier(prior=0.3), JUDGED, WINNERS),
+        lambda report: [
+            *(report.agreement, report.baseline, report.accuracy, report.findings),
+            report.model.predict_proba(ITEMS[:8]),
+            len(report._repr_html_()) > 5000,
+        ],
+    ),
+    "text_encoder": on_an_encoder(TextEncoder(), ["A joy.", "Too long."]),
+    "image_encoder": on_an_encoder(ImageEncoder(), IMAGES[None, :, 0] ** 2),
     "pairs_with_copies": Case(
         encoded_texts,
         lambda pairs: sorted(t.tolist() for _, t in ItemDisjointKFold(2).split(pairs)),
