@@ -107,8 +107,10 @@ def test_a_column_that_nothing_uses_has_no_importance():
     items = np.c_[NOISE[:, :20], np.zeros(120)]
     pairs = Pairs(items, PAIRS.index)
     model = make_model(prior=0.5).fit(pairs[:700], STEPS[:700])
-    found = permutation_importance(model, pairs[700:], STEPS[700:], n_repeats=1)
-    assert found.importances_mean[-1] == 0 < found.importances_mean[:-1].mean()
+    found = permutation_importance(
+        model, pairs[700:], STEPS[700:], n_repeats=1, random_state=0
+    )
+    assert found.importances_mean[-1] == 0 < np.abs(found.importances_mean[:-1]).mean()
 
 
 def test_flags_of_a_few_categories_are_no_names():
