@@ -1,10 +1,19 @@
-"""Check, where no extra is installed, that each feature names the extra it needs."""
+"""Check, where no extra is installed, that the core works and the rest says why not."""
 
 import sys
 from importlib.resources import files
 
-from skweak_pairs import Pairs, SupervisedClassifier
+import numpy as np
+
+from skweak_pairs import BradleyTerryClassifier, Pairs, SupervisedClassifier
+from skweak_pairs.encoders import TextEncoder
 from skweak_pairs.inspection import ConfidenceFitDisplay
+from skweak_pairs.report import evaluate
+
+pairs = np.random.default_rng(0).normal(size=(100, 2, 1))
+report = evaluate(BradleyTerryClassifier(), pairs, np.sign(np.diff(pairs[..., 0])))
+if report.agreement.low < 0.9 or "</html>" not in report.html:
+    sys.exit(f"The report is wrong: {report}")
 
 X, y = [[0.0], [1.0]], [0, 1]
 FEATURES = {
@@ -12,6 +21,7 @@ FEATURES = {
     "trees": lambda: SupervisedClassifier(backbone="trees").fit(X, y),
     "plot": lambda: ConfidenceFitDisplay(given=y, implied=y).plot(),
     "sheets": lambda: Pairs(X, [y]).to_frame(),
+    "encoders": lambda: TextEncoder().fit(),
 }
 
 for extra, use in FEATURES.items():

@@ -1,27 +1,44 @@
-"""Learn to tell even digits from odd ones, from comparisons alone."""
+"""From a file of choices to a model and a report, with no download."""
 
-from sklearn.datasets import load_digits
-from sklearn.model_selection import train_test_split
+from pathlib import Path
 
-from skweak_pairs import ConfidenceMatchingClassifier, SupervisedClassifier
-from skweak_pairs.metrics import estimate_accuracy
-from skweak_pairs.signals import ConfidenceDifference, sample_pairs
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
 
-X, digits = load_digits(return_X_y=True)
-X_train, X_test, y_train, y_test = train_test_split(X, digits % 2 == 0, random_state=0)
+from skweak_pairs import BradleyTerryClassifier, Pairwise
+from skweak_pairs.io import read_pairs
+from skweak_pairs.report import evaluate
 
-# A stand-in for people, who say how much likelier the second digit is to be even.
-supervised = SupervisedClassifier(backbone="best").fit(X_train, y_train)
-raters = ConfidenceDifference(supervised, noise=0.1, random_state=0)
-raters.fit(X_train, y_train)
-pairs = sample_pairs(X_train, random_state=0)
-test_pairs = sample_pairs(X_test, random_state=0)
+# Make up some reviews, and simulate raters who pick the more positive of two.
+GOOD = ["wonderful", "moving", "clever", "superb", "fresh", "gripping"]
+BAD = ["dull", "clumsy", "awful", "flat", "tedious", "silly"]
+rng = np.random.default_rng(0)
+is_good = rng.random((300, 3)) < 0.45
+words = np.where(is_good, rng.choice(GOOD, (300, 3)), rng.choice(BAD, (300, 3)))
+reviews = np.array(
+    [f"The plot is {a}, the cast {b} and the end {c}." for a, b, c in words]
+)
+shown = np.tile(rng.integers(300, size=(400, 2)), (2, 1))
+seen = 2 * is_good.sum(axis=1)[shown] + rng.gumbel(size=shown.shape)
+table = pd.DataFrame(reviews[shown], columns=["left", "right"])
+table["winner"] = table.columns[seen.argmax(axis=1)]
+table["worker"] = rng.choice([f"w{n}" for n in range(8)], len(table))
+(folder := Path("quickstart_output")).mkdir(exist_ok=True)
+table.to_csv(file := folder / "choices.csv", index=False)
 
-model = ConfidenceMatchingClassifier().fit(pairs, raters.transform(pairs))
-estimate, low, high = estimate_accuracy(model, test_pairs, raters.transform(test_pairs))
+# For real texts, put skweak_pairs.encoders.TextEncoder() in place of the vectorizer.
+pairs, y = read_pairs(
+    file, first="left", second="right", answer="winner", rater="worker"
+)
+model = make_pipeline(Pairwise(TfidfVectorizer()), BradleyTerryClassifier(prior=0.4))
+report = evaluate(model, pairs, y)
+report.save(folder / "report.html")
 
-print(f"Trained on {len(pairs)} noisy comparisons, with no label and no prior.")
-print(f"Share of even digits: {model.prior_:.2f} estimated, {y_train.mean():.2f} true")
-print(f"Accuracy estimated without labels: {estimate:.3f} ({low:.3f} to {high:.3f})")
-print(f"Accuracy on the test labels:       {model.score(X_test, y_test):.3f}")
-print(f"Accuracy if trained on the labels: {supervised.score(X_test, y_test):.3f}")
+print(f"Read {len(pairs)} simulated choices from {file}, with no label.")
+print("Agreement on new reviews: {:.0%} ({:.0%} to {:.0%})".format(*report.agreement))
+new = ["The plot is clever and the cast superb.", "A dull and silly end."]
+for text, (_, chance) in zip(new, report.model.predict_proba(new), strict=True):
+    print(f"{chance:4.0%} likely to be positive: {text}")
+print(f"Open {folder / 'report.html'} in a browser.")
