@@ -15,7 +15,7 @@ from skweak_pairs import BradleyTerryClassifier, Pairs
 from skweak_pairs.report import evaluate
 
 digits, rng = load_digits(), np.random.default_rng(0)
-index = np.tile(rng.integers(600, size=(700, 2)), (2, 1))  # each pair is asked twice
+index = np.tile(rng.integers(600, size=(700, 2)), (2, 1))  # asked twice
 rater = rng.integers(8, size=len(index))
 care = np.array([4, 4, 4, 4, 4, 4, 0, -4])[rater]
 gap = np.diff(1.0 * (digits.target[index] % 2 == 0))[:, 0]
@@ -30,4 +30,4 @@ import warnings
 with warnings.catch_warnings(action="ignore"):  # the page repeats them
     model = BradleyTerryClassifier(prior=0.5, backbone="linear")
     report = evaluate(model, pairs, winners)
-report  # noqa: B018
+report
