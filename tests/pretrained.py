@@ -11,6 +11,19 @@ TINY = {"num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 1
 
 
 @cache
+def work_offline_if_need_be():
+    """Ask the hub once, as its client would try again for minutes at each file."""
+    try:
+        import huggingface_hub as hub
+    except ImportError:
+        return
+    try:
+        hub.get_hf_file_metadata(hub.hf_hub_url(TextEncoder().model, "config.json"))
+    except Exception:  # each release of the client has its own kinds
+        hub.constants.HF_HUB_OFFLINE = True
+
+
+@cache
 def _why_not(kind):
     try:
         encoder = {"text": TextEncoder, "image": ImageEncoder}[kind]().fit()
