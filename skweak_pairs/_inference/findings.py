@@ -176,15 +176,20 @@ def check_sampling(kind: AnswerKind) -> Findings:
 
 
 def check_crcr(
-    fit: Fit, prior: float, theta: float, alpha: float, advised: float
+    fit: Fit,
+    is_calibrated: bool,
+    prior: float,
+    theta: float,
+    alpha: float,
+    advised: float,
 ) -> Findings:
     """Say if CRCR's risk may have collapsed, or its pull has flattened the scores."""
-    if min(prior, 1 - prior) < RARE:
+    if min(prior, 1 - prior) < RARE and not is_calibrated:
         yield Finding(
             WeakFitWarning,
-            f"At a prior of {prior:.3g}, CRCR's risk can collapse: the rare class is "
-            "far commoner than that in the pairs above theta. Use "
-            "ConfidenceMatchingClassifier or ConfDiffClassifier.",
+            f"At a prior of {prior:.3g}, CRCR's published risk can collapse: the rare "
+            "class is far commoner than that in the pairs above theta. Leave "
+            "calibrate=True, which keeps the other pairs in the risk.",
         )
     large = fit.rows.weights * above_theta(fit.rows.y, theta) * fit.rows.y
     implied = np.diff(expit(fit.scores))[:, 0]
@@ -192,7 +197,7 @@ def check_crcr(
         yield Finding(
             WeakFitWarning,
             f"alpha={alpha:g} has flattened the scores: before any calibration, they "
-            f"hardly differ even where the answers do. Lower it towards {advised:g}, "
+            f"hardly differ even where the answers do. Lower it towards {advised:.2g}, "
             "which alpha='auto' gives. The notes of CRCRClassifier say how to "
             "translate the paper's values.",
         )

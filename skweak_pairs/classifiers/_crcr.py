@@ -19,19 +19,24 @@ _RISKS = {"pairs": CRCRRisk, "batch": BatchCRCRRisk}
 class CRCRClassifier(DifferenceRiskClassifier):
     """Learn from confidence differences by the CRCR risk (Dai et al., 2025).
 
-    `y` is ``p(second) - p(first)``. Pairs with ``|y| > theta`` enter the ConfDiff
-    risk. The others pull their two scores together, with a strength of
+    `y` is ``p(second) - p(first)``. The risk is ConfDiff's, and each pair with
+    ``|y| <= theta`` pulls its two scores together, with a strength of
     ``alpha / log(|y| + epsilon)``.
+
+    The paper also leaves those pairs out of ConfDiff's risk, as ``calibrate=False``
+    does. By default they stay in, because the others alone give a biased risk, which
+    loses a rare class and stalls trees.
 
     Parameters
     ----------
     alpha : "auto" or float, default="auto"
-        Weight of the pull. "auto" is 0.05 for the linear backbone and 0.1 for the
-        others, or 1 with ``consistency="batch"``. It is a quarter of that under the
-        sigmoid loss, whose slopes are that much gentler. `fit` warns if a larger value
-        has flattened the scores. See the notes for the paper's values.
+        Weight of the pull. "auto" is ``0.05 * prior * (1 - prior)``, as a rarer class
+        has less of the risk to resist it with. With ``calibrate=False`` it is 0.05 for
+        the linear and kernel backbones, and 0.1 for the others. It is ten times that
+        with ``consistency="batch"``, and a quarter under the sigmoid loss, whose slopes
+        are that much gentler. `fit` warns if a larger value has flattened the scores.
     theta : float, default=0.4
-        The size of difference above which a pair enters the risk.
+        The size of difference up to which a pair's scores are pulled together.
     epsilon : float, default=1.1
         Keeps the logarithm positive, so it must exceed 1.
     consistency : {"pairs", "batch"}, default="pairs"
@@ -39,6 +44,11 @@ class CRCRClassifier(DifferenceRiskClassifier):
         their number. "pairs" sums their sizes, as the paper's Equation 8 is printed.
         "batch" takes one Euclidean norm over those in each training batch, which
         comes closer to the paper's tables. It needs a network backbone.
+    calibrate : bool, default=True
+        Correct the answers for how the raters use the scale, keep every pair in
+        ConfDiff's risk, and fit a scale and an offset of the score after training. With
+        False, the model is the minimiser of the published risk, on the answers as they
+        were given.
 
     Notes
     -----
@@ -85,12 +95,13 @@ class CRCRClassifier(DifferenceRiskClassifier):
             )
         return accepted
 
-    def _alpha(self) -> float:
-        return self._auto_alpha() if self.alpha == "auto" else float(self.alpha)
+    def _alpha(self, prior: float) -> float:
+        return self._auto_alpha(prior) if self.alpha == "auto" else float(self.alpha)
 
-    def _auto_alpha(self) -> float:
+    def _auto_alpha(self, prior: float) -> float:
         alpha = 0.05 if self.backbone_._is_penalised else 0.1
-        alpha = 1.0 if self.consistency == "batch" else alpha
+        alpha = 0.05 * prior * (1 - prior) if self.calibrate else alpha
+        alpha *= 10 if self.consistency == "batch" else 1
         return alpha / 4 if self.loss == "sigmoid" else alpha
 
     def _arrange(self, rows: Rows) -> Rows:
@@ -104,10 +115,12 @@ class CRCRClassifier(DifferenceRiskClassifier):
 
     def _objective(self, prior: float) -> CRCRRisk:
         risk = ConfDiffRisk(prior, *self._loss_and_correction())
-        settings = self._alpha(), float(self.theta), float(self.epsilon)
-        return _RISKS[self.consistency](risk, *settings)
+        settings = self._alpha(prior), float(self.theta), float(self.epsilon)
+        return _RISKS[self.consistency](risk, *settings, bool(self.calibrate))
 
     def _adopt(self, fitted: Fitted, labels: Rows | None) -> None:
         super()._adopt(fitted, labels)
-        alphas = self._alpha(), self._auto_alpha()
-        announce(check_crcr(fitted.fit, self.prior_, self.theta, *alphas))
+        alphas = self._alpha(self.prior_), self._auto_alpha(self.prior_)
+        announce(
+            check_crcr(fitted.fit, self.calibrate, self.prior_, self.theta, *alphas)
+        )

@@ -9,19 +9,24 @@ from ._corrections import huber, huber_slope
 
 
 def above_theta(differences: Array, theta: float) -> Array:
-    """Mark the pairs that the ConfDiff risk is averaged over."""
+    """Mark the pairs whose difference is taken to be reliable."""
     # A rating of exactly theta must not cross it by rounding, as float32 0.4 would.
     return abs(differences) > theta * (1 + 1e-6)
 
 
 @dataclass(frozen=True)
 class CRCRRisk(Objective):
-    """ConfDiff on the pairs above `theta`, and a consistency term on the rest."""
+    """ConfDiff on the pairs above `theta`, and a consistency term on the rest.
+
+    ConfDiff is unbiased only if an item's partner is a random item. Above `theta` it is
+    nearly always of the other class, so `unbiased` gives ConfDiff every pair.
+    """
 
     risk: ConfDiffRisk
     alpha: float
     theta: float
     epsilon: float
+    unbiased: bool = False
     width: float = 0.0
 
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
@@ -57,7 +62,7 @@ class CRCRRisk(Objective):
 
     def _split(self, y: Array, weights: Array) -> tuple[Array, Array]:
         strong = weights * above_theta(y, self.theta)
-        return strong, weights - strong
+        return weights if self.unbiased else strong, weights - strong
 
     def _divisors(self, y: Array) -> Array:
         return namespace(y).log(abs(y) + self.epsilon)

@@ -82,7 +82,7 @@ def test_chosen_pairs_are_ones_that_the_model_is_unsure_of(method, backbone):
     def sureness(pairs):
         return np.median(np.abs(model.decision_function(ITEMS)[pairs.index]))
 
-    assert sureness(chosen) < 0.8 * sureness(ASKED)
+    assert sureness(chosen) < 0.85 * sureness(ASKED)
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)

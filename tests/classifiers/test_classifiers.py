@@ -105,7 +105,9 @@ def test_calibration_is_a_scale_and_an_offset_that_recover_the_posterior(method)
     raw, calibrated = fit(False), fit(True)
     assert_allclose(raw.coef_, raw.backbone_.coef_)
     assert_allclose(raw.intercept_, raw.backbone_.intercept_)
-    ratios = calibrated.coef_ / raw.coef_
+    ratios = calibrated.coef_ / calibrated.backbone_.coef_
+    if method != "crcr":  # whose calibrated risk also has more pairs
+        assert_allclose(calibrated.backbone_.coef_, raw.coef_)
     assert_allclose(ratios, abs(ratios[0, 0]))
     assert error(calibrated) < error(raw) / 3
     linear = NEW_ITEMS @ calibrated.coef_[0] + calibrated.intercept_

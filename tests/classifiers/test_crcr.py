@@ -1,16 +1,28 @@
-"""The two readings of CRCR's consistency term, and an alpha that is too large."""
+"""CRCR's default risk, the readings of its consistency term, and too large an alpha."""
 
 import warnings
 
 import numpy as np
+import published
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.optimize import minimize
-from synthetic import agreement, draw, make_model, need_torch
+from scipy.optimize import approx_fprime, minimize
+from sklearn.metrics import average_precision_score
+from synthetic import (
+    BACKBONES,
+    NEW_ITEMS,
+    agreement,
+    default_model,
+    difference,
+    draw,
+    make_model,
+    need_torch,
+    posterior,
+)
 
-from skweak_pairs import CRCRClassifier
+from skweak_pairs import CRCRClassifier, Pairs
 from skweak_pairs.backbones import MLP
 from skweak_pairs.exceptions import WeakFitWarning
 from skweak_pairs.objectives import (
@@ -125,3 +137,46 @@ def test_the_batch_reading_needs_batches(backbone):
 def test_an_unknown_reading_is_refused():
     with pytest.raises(ValueError, match=r"consistency.*'pairs'.*'batch'"):
         CRCRClassifier(consistency="norm").fit(DATA.X, DATA.c)
+
+
+@given(st.integers(0, 2**32 - 1), st.booleans())
+def test_only_calibrate_keeps_the_small_differences_in_the_risk(seed, calibrate):
+    rng = np.random.default_rng(seed)
+    g, c = rng.normal(size=(9, 2)), np.append(rng.uniform(-1, 1, 7), [0.1, 0.9])
+    objective = CRCRClassifier(alpha=1, calibrate=calibrate)._objective(0.3)
+    printed = published.crcr(g, c, 0.3, "logistic", 1, 1, 0.4)
+    pull = printed - published.crcr(g, c, 0.3, "logistic", 1, 0, 0.4)
+    everything = published.corrected(published.confdiff_partials(g, c, 0.3), 1) + pull
+    value, gradient = objective(g, c, np.ones(9))
+    assert value == pytest.approx(everything if calibrate else printed)
+    slopes = approx_fprime(
+        g.ravel(), lambda flat: objective(flat.reshape(9, 2), c, np.ones(9))[0]
+    )
+    assert_allclose(gradient.ravel(), slopes, atol=1e-4)
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.parametrize("prior", [0.02, 0.98])
+def test_a_rare_class_is_ranked_first(prior, backbone):
+    data, side = draw(2000, prior=prior), 1 if prior < 0.5 else -1
+    model = make_model("crcr", backbone, prior=prior).fit(data.X, data.c)
+    is_rare = (posterior(NEW_ITEMS, prior) > 0.5) == (side > 0)
+    scores = side * model.decision_function(NEW_ITEMS)
+    assert average_precision_score(is_rare, scores) > 0.8
+
+
+@pytest.mark.parametrize("prior", [0.2, 0.8])
+def test_trees_keep_up_with_confdiffs(prior):
+    pytest.importorskip("lightgbm")
+    rng = np.random.default_rng(0)
+    items, index = rng.normal(size=(6000, 6)), rng.integers(1000, size=(3000, 2))
+    worth = items[:, 0] * items[:, 1] + items[:, 2]
+    labels = 1.0 * (worth > np.quantile(worth, 1 - prior))
+    given = Pairs(items, index), difference(labels[index])
+    crcr, confdiff = (
+        default_model(method, prior, backbone="trees", random_state=0)
+        .fit(*given)
+        .score(items[1000:], labels[1000:])
+        for method in ("crcr", "confdiff")
+    )
+    assert crcr > confdiff - 0.015

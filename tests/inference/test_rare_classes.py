@@ -1,5 +1,7 @@
 """A rare class is learnt, its prior is found, and the advice fits."""
 
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
@@ -56,10 +58,13 @@ def test_the_ties_of_unsure_raters_are_no_rare_class(backbone):
     assert 0.25 < model.prior_ < 0.75
 
 
-def test_crcr_points_to_the_methods_that_suit_a_rare_class():
-    data = draw(2000, 0.01, sharpness=3)
-    with pytest.warns(WeakFitWarning, match="CRCR's risk can collapse.*Matching"):
-        METHODS["crcr"](prior=0.01).fit(data.X, data.c)
+def test_only_the_published_crcr_warns_of_a_rare_class():
+    data, model = draw(2000, 0.01, sharpness=3), METHODS["crcr"](prior=0.01)
+    with warnings.catch_warnings(action="error"):
+        model.fit(data.X, data.c)
+    with pytest.warns(WeakFitWarning) as caught:
+        model.set_params(calibrate=False).fit(data.X, data.c)
+    assert any("can collapse" in str(warning.message) for warning in caught)
 
 
 def test_predicting_one_class_is_explained_by_a_rare_prior():
