@@ -1,6 +1,6 @@
 """Graded answers: differences and similarities, and Pcomp's orders."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -154,13 +154,23 @@ class GradedAnswers(AnswerModel):
         if not self.method.risk:
             return matching_at(self._matching, self.kind, prior)
         problem = at_prior(self._matching, self.method.risk(prior), prior)
-        return replace(problem, criterion=partial(self._calibrated_loss, prior))
+        link = partial(self._link, problem.hints.saddle_at_zero, prior)
+        return replace(problem, criterion=partial(self._calibrated_loss, link))
 
-    def _calibrated_loss(self, prior: float, scores: Floats, rows: Rows) -> float:
+    def _calibrated_loss(self, link: Callable, scores: Floats, rows: Rows) -> float:
         """Judge scores as they would be delivered. A risk itself is too noisy."""
-        return self.kind.held_out_loss(self._link(prior, scores, rows)(scores), rows)
+        return self.kind.held_out_loss(link(scores, rows)(scores), rows)
 
-    def _link(self, prior: float, scores: Floats, rows: Rows) -> Link:
+    def _link(self, is_even: bool, prior: float, scores: Floats, rows: Rows) -> Link:
+        """A risk that is even in the scores leaves their sign to the prior."""
+        link = self._rising_link(prior, scores, rows)
+        if not is_even:
+            return link
+        scale, offset, _ = self._rising_link(prior, -scores, rows)
+        loss = MatchingLoss(self.kind.signal, prior).on(rows)
+        return min(link, Link(-scale, offset), key=lambda each: loss(each(scores)))
+
+    def _rising_link(self, prior: float, scores: Floats, rows: Rows) -> Link:
         if not self.method.calibrate:
             return Link()
         if self.kind.sampling == "pcomp":
@@ -176,7 +186,8 @@ class GradedAnswers(AnswerModel):
 
     def calibrate(self, fit: Fit, prior: float) -> Link:
         kind, given, _, _, risk, calibrate, _ = self.method
-        link = self._link(prior, fit.scores, fit.rows) if risk else Link()
+        is_even = fit.problem.hints.saddle_at_zero
+        link = self._link(is_even, prior, fit.scores, fit.rows) if risk else Link()
         can_pull = given and calibrate and kind.names_classes and kind.is_confidence
         if fit.problem.pool is None or not can_pull:
             return link

@@ -145,7 +145,8 @@ class Problem:
         """The size of the main term when every item has the base score."""
         rows, term = self.rows.sample(_PIECE), self.terms[0]
         scores = np.full(rows.index.shape + self.outputs, self.base_score)
-        return max(abs(term.weight * term.objective.on(rows)(scores)), 1e-9)
+        size = abs(term.objective.on(rows)(scores))
+        return term.weight * max(size, self.hints.least_size)
 
     @property
     def tolerance(self) -> float:

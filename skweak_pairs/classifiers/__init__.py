@@ -6,6 +6,7 @@ from ._confdiff import ConfDiffClassifier
 from ._crcr import CRCRClassifier
 from ._matching import ConfidenceMatchingClassifier
 from ._pair_classifier import PairClassifier
+from ._pair_loss import PairLossClassifier
 from ._pcomp import PcompClassifier
 from ._same_class import SameClassClassifier
 from ._sconf import SconfClassifier

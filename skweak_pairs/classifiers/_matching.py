@@ -11,7 +11,33 @@ _KINDS = {kind.signal: kind for kind in (Difference(), Similarity(), Both())}
 
 
 @with_parameters
-class ConfidenceMatchingClassifier(BestByDefault, BinaryClassifier):
+class AnySignal:
+    """For a classifier that is told which confidences it learns from.
+
+    Parameters
+    ----------
+    signal : {"difference", "similarity", "both"}, default="difference"
+        What `y` is: ``p(second) - p(first)``; the probability that the items share a
+        class; or shape (n_pairs, 2), with columns (similarity, difference).
+    positive_class : {"majority", "minority"}, optional
+        For similarities alone: which class is positive, if `prior` does not say. Labels
+        in the pairs, or :func:`orient`, also name the classes, even balanced ones.
+        Until something does, `predict` and `predict_proba` refuse, and
+        `decision_function` is above zero for the majority.
+    """
+
+    _: KW_ONLY
+    signal: str = "difference"
+    positive_class: str | None = None
+
+    @property
+    def _answer_kind(self) -> AnswerKind:
+        check_choice(self.signal, "signal", _KINDS)
+        return _KINDS[self.signal]
+
+
+@with_parameters
+class ConfidenceMatchingClassifier(AnySignal, BestByDefault, BinaryClassifier):
     """Fit the confidences that the model implies to the given ones. Start here.
 
     Minimises their squared error, which is zero at the truth, so it is far less noisy
@@ -21,18 +47,10 @@ class ConfidenceMatchingClassifier(BestByDefault, BinaryClassifier):
 
     Parameters
     ----------
-    signal : {"difference", "similarity", "both"}, default="difference"
-        What `y` is: ``p(second) - p(first)``; the probability that the items share a
-        class; or shape (n_pairs, 2), with columns (similarity, difference).
     prior : "auto" or float, default="auto"
         The share of positive items. With differences, a number pulls the mean
         probability towards it; with similarities alone, it only names the classes.
         "auto" reads it off the model, and warns if the pairs do not settle it.
-    positive_class : {"majority", "minority"}, optional
-        For similarities alone: which class is positive, if `prior` does not say. Labels
-        in the pairs, or :func:`orient`, also name the classes, even balanced ones.
-        Until something does, `predict` and `predict_proba` refuse, and
-        `decision_function` is above zero for the majority.
 
     Examples
     --------
@@ -46,12 +64,3 @@ class ConfidenceMatchingClassifier(BestByDefault, BinaryClassifier):
     >>> round(model.prior_, 1)
     0.5
     """
-
-    _: KW_ONLY
-    signal: str = "difference"
-    positive_class: str | None = None
-
-    @property
-    def _answer_kind(self) -> AnswerKind:
-        check_choice(self.signal, "signal", _KINDS)
-        return _KINDS[self.signal]

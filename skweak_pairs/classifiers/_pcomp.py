@@ -7,11 +7,11 @@ from .._pairs import Pairs, Rows
 from .._utils import check_choice, check_number, warn, with_parameters
 from ..exceptions import RaterWarning
 from ..objectives import MeanTeacher, Objective, PcompRisk, PcompTeacherRisk
-from ._risk_classifier import RiskClassifier
+from ._risk_classifier import RewrittenRiskClassifier
 
 
 @with_parameters
-class PcompClassifier(RiskClassifier):
+class PcompClassifier(RewrittenRiskClassifier):
     """Learn from which item of a pair is more likely positive (Feng et al., 2021).
 
     `y` is +1 if the second item is more likely positive and -1 if the first is. It may

@@ -1,4 +1,4 @@
-"""What the published methods share: a loss, a correction, and optional calibration."""
+"""What the published methods share: optional calibration, a loss and a correction."""
 
 from abc import abstractmethod
 from copy import copy
@@ -18,15 +18,10 @@ _SLOPES = {"abs": 1.0, "relu": 0.0, None: -1.0}
 
 @with_parameters
 class RiskClassifier(BinaryClassifier):
-    """Minimises a rewritten risk, which needs the prior first.
+    """Minimises a risk, which needs the prior first.
 
     Parameters
     ----------
-    correction : {"abs", "relu"}, float or None, default="abs"
-        What replaces a negative partial risk v: ``|v|``, 0, ``k * |v|`` for a slope k,
-        or with None v itself (the unbiased risk).
-    loss : {"logistic", "sigmoid", "squared"}, default="logistic"
-        The loss of a score against a class.
     calibrate : bool, default=True
         Correct the answers for how the raters use the scale, and fit a scale and an
         offset of the score to them after training. With False, the model is the
@@ -34,13 +29,7 @@ class RiskClassifier(BinaryClassifier):
     """
 
     _: KW_ONLY
-    correction: Literal["abs", "relu"] | float | None = "abs"
-    loss: str = "logistic"
     calibrate: bool = True
-
-    @abstractmethod
-    def _objective(self, prior: float) -> Objective:
-        """Give the risk."""
 
     def _arrange(self, rows: Rows) -> Rows:
         """Put the pairs as the risk wants them, or refuse them."""
@@ -48,18 +37,8 @@ class RiskClassifier(BinaryClassifier):
 
     def _method(self) -> Method:
         check_choice(self.calibrate, "calibrate", [True, False])
-        self._loss_and_correction()
-        method = super()._method()._replace(calibrate=bool(self.calibrate))
-        return method._replace(risk=self._objective, arrange=self._arrange)
-
-    def _loss_and_correction(self) -> tuple[Loss, Correction]:
-        check_choice(self.loss, "loss", LOSSES)
-        if self.correction is None or isinstance(self.correction, str | bool):
-            check_choice(self.correction, "correction, unless a slope,", _SLOPES)
-            slope = _SLOPES[self.correction]
-        else:
-            slope = check_number(self.correction, "correction")
-        return LOSSES[self.loss], Correction(slope)
+        method = super()._method()
+        return method._replace(calibrate=bool(self.calibrate), arrange=self._arrange)
 
     def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Pairs, Rows]:
         """Leave out the chosen pairs, which would bias the risk."""
@@ -80,7 +59,42 @@ class RiskClassifier(BinaryClassifier):
 
 
 @with_parameters
-class DifferenceRiskClassifier(RiskClassifier):
+class RewrittenRiskClassifier(RiskClassifier):
+    """Minimises the supervised risk, as a paper rewrites it for pairs.
+
+    Parameters
+    ----------
+    correction : {"abs", "relu"}, float or None, default="abs"
+        What replaces a negative partial risk v: ``|v|``, 0, ``k * |v|`` for a slope k,
+        or with None v itself (the unbiased risk).
+    loss : {"logistic", "sigmoid", "squared"}, default="logistic"
+        The loss of a score against a class.
+    """
+
+    _: KW_ONLY
+    correction: Literal["abs", "relu"] | float | None = "abs"
+    loss: str = "logistic"
+
+    @abstractmethod
+    def _objective(self, prior: float) -> Objective:
+        """Give the risk."""
+
+    def _method(self) -> Method:
+        self._loss_and_correction()
+        return super()._method()._replace(risk=self._objective)
+
+    def _loss_and_correction(self) -> tuple[Loss, Correction]:
+        check_choice(self.loss, "loss", LOSSES)
+        if self.correction is None or isinstance(self.correction, str | bool):
+            check_choice(self.correction, "correction, unless a slope,", _SLOPES)
+            slope = _SLOPES[self.correction]
+        else:
+            slope = check_number(self.correction, "correction")
+        return LOSSES[self.loss], Correction(slope)
+
+
+@with_parameters
+class DifferenceRiskClassifier(RewrittenRiskClassifier):
     """A published method on confidence differences.
 
     Parameters
@@ -103,7 +117,7 @@ class DifferenceRiskClassifier(RiskClassifier):
 
 
 @with_parameters
-class SimilarityRiskClassifier(RiskClassifier):
+class SimilarityRiskClassifier(RewrittenRiskClassifier):
     """A published method on whether two items share a class.
 
     Parameters

@@ -78,6 +78,8 @@ class SolverHints:
     is_ordinal: bool = False
     # Where a search for the penalty starts, in units of a constant score's loss.
     strongest_penalty: float = 2.0
+    # The least that counts as that loss, for an objective that may be zero there.
+    least_size: float = 1e-9
     # The share of its held-out gain that the linear model gives up for a stronger
     # penalty, if the answers are all but noise and the features as many as the items.
     caution: float = 0.0

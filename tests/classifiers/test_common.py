@@ -29,7 +29,7 @@ from synthetic import (
 )
 
 import skweak_pairs
-from skweak_pairs import Pairs, Pairwise, SupervisedClassifier
+from skweak_pairs import PairLossClassifier, Pairs, Pairwise, SupervisedClassifier
 from skweak_pairs._answers import check_weights, split_labels
 from skweak_pairs.backbones import (
     MLP,
@@ -45,6 +45,7 @@ DATA = draw(400)
 CLASSIFIERS = [
     getattr(skweak_pairs, name) for name in skweak_pairs.__all__ if "Classifier" in name
 ]
+CLASSIFIERS.remove(PairLossClassifier)  # which needs a loss, and has its own tests
 
 
 def test_the_list_of_methods_is_complete():
@@ -56,6 +57,7 @@ def test_the_list_of_methods_is_complete():
     "make",
     [
         *CLASSIFIERS,
+        partial(PairLossClassifier, abs),
         Linear,
         Kernel,
         MLP,

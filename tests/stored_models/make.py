@@ -1,8 +1,8 @@
 """Store small fitted models and other objects, which every later release must load.
 
-Run ``python tests/stored_models/make.py`` for each new format version or case. It adds
-what the current format's folder lacks, and replaces nothing. Run it with the oldest
-supported dependencies: pickles load forwards more reliably than backwards.
+Run ``PYTHONPATH=.:tests python tests/stored_models/make.py`` for each new format or
+case. It adds what the current format's folder lacks, and replaces nothing. Run it with
+the oldest supported dependencies: pickles load forwards more reliably than backwards.
 """
 
 import json
@@ -39,6 +39,7 @@ def fitted_models():
     """Yield a name, the modules that it needs, a fitted model and items to score."""
     import pandas as pd
     import torch
+    from own_losses import absolute, confdiff
 
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 2, 3)).round(3)
@@ -67,6 +68,9 @@ def fitted_models():
     wide = X[:60] @ other.normal(size=(3, 32)) + other.normal(size=(60, 2, 32))
     spectral = matching("linear").fit(wide := wide.round(2), c[:60])
     yield "linear_spectral", [], spectral, wide[:5, 0]
+
+    written = sp.PairLossClassifier(confdiff, combine=absolute)
+    yield "linear_own_loss", ["torch"], written.fit(X, c), items
 
     needs = ["torch", "skorch"]
     yield "mlp", needs, matching(MLP((8,), **NETWORK)).fit(X, c), items
