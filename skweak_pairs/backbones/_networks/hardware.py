@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from numbers import Integral
 from threading import RLock
 from typing import Any
 
@@ -18,15 +19,7 @@ _n_seeded = 0
 
 def training_device(requested: Any) -> torch.device:
     """Resolve the `device` parameter, refusing a device that is not there."""
-    if requested == "auto":
-        requested = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        device = torch.device(requested)
-    except (RuntimeError, TypeError) as error:
-        raise ValueError(
-            f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N'; got {requested!r}."
-        ) from error
-    if not _is_present(device):
+    if not _is_present(device := _named(requested)):
         raise ValueError(
             f"device={requested!r}, but torch finds no such device. Use "
             "device='auto' or 'cpu'."
@@ -38,13 +31,27 @@ def training_device(requested: Any) -> torch.device:
 
 def prediction_device(requested: Any) -> torch.device:
     """Resolve the `device` parameter of a model that may have changed machines."""
-    absent = requested != "auto" and not _is_present(torch.device(requested))
-    return training_device("auto" if absent else requested)
+    return training_device(requested if _is_present(_named(requested)) else "auto")
+
+
+def _named(requested: Any) -> torch.device:
+    if requested == "auto":
+        requested = "cuda" if torch.cuda.is_available() else "cpu"
+    # torch reads a bare number only on a machine that has a GPU.
+    name = f"cuda:{requested}" if isinstance(requested, Integral) else requested
+    try:
+        return torch.device(name)
+    except (RuntimeError, TypeError) as error:
+        raise ValueError(
+            f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N'; got {requested!r}."
+        ) from error
 
 
 def _is_present(device: torch.device) -> bool:
-    count = getattr(getattr(torch, device.type, None), "device_count", lambda: 0)
-    return (device.index or 0) < count()
+    # A GPU is counted even if its driver is too old to use.
+    kind: Any = getattr(torch, device.type, None)
+    is_usable = hasattr(kind, "is_available") and kind.is_available()
+    return is_usable and (device.index or 0) < kind.device_count()
 
 
 def uses_bfloat16(precision: str, device: torch.device, module: nn.Module) -> bool:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 # Both are kept out of the backbones, so as never to be saved with them.
-_UPLOADED: WeakKeyDictionary[nn.Module, tuple[Any, nn.Module]] = WeakKeyDictionary()
+_UPLOADED: WeakKeyDictionary[nn.Module, tuple[Any, ...]] = WeakKeyDictionary()
 _BEING_SAVED: WeakValueDictionary[int, nn.Module] = WeakValueDictionary()
 
 
@@ -16,12 +16,13 @@ def on_device(module: nn.Module, device: torch.device) -> nn.Module:
     """Give a fitted module on `device`, uploading it again only if it has changed."""
     if device.type == "cpu":
         return module
-    # torch counts the changes to a tensor, unless it was made in inference mode.
-    edits = [(id(t), 0 if t.is_inference() else t._version) for t in _tensors(module)]
-    stamp, uploaded = _UPLOADED.get(module, (None, module))
-    if stamp != (device, edits):
+    # Only the values show every edit, and comparing them is quicker than an upload.
+    tensors = _tensors(module)
+    layout = device, [(t.device, t.dtype) for t in tensors]
+    known, values, uploaded = _UPLOADED.get(module, (None, [], module))
+    if known != layout or not all(map(torch.equal, tensors, values)):
         uploaded = deepcopy(module).to(device)
-        _UPLOADED[module] = (device, edits), uploaded
+        _UPLOADED[module] = layout, [t.detach().clone() for t in tensors], uploaded
     return uploaded
 
 

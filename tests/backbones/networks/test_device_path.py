@@ -23,11 +23,12 @@ from synthetic import (
 )
 from synthetic_classes import kinds
 
-from skweak_pairs import Pairs, SupervisedClassifier, objectives
+from skweak_pairs import PairLossClassifier, Pairs, SupervisedClassifier, objectives
 from skweak_pairs.backbones import ResNet, TorchModule
 
 torch = need_torch()
 callbacks = pytest.importorskip("skorch.callbacks")
+from own_losses import absolute, confdiff  # noqa: E402
 from simulated_device import DEVICE, Remote, simulated_device  # noqa: E402
 
 from skweak_pairs.backbones._networks import placement  # noqa: E402
@@ -42,6 +43,7 @@ _P = DATA.p.ravel()[RECURRING]
 _FEW_LABELS = np.where(np.arange(160) % 8, np.nan, DATA.labels.ravel())
 # The method, its parameters, X and y.
 CASES = {name: (name, {}, *DATA.given_to(name)) for name in METHODS} | {
+    "own": ("own", {"combine": absolute, "prior": 0.3}, DATA.X, DATA.c),
     "sigmoid": ("confdiff", {"loss": "sigmoid"}, DATA.X, DATA.c),
     "batch": ("crcr", {"consistency": "batch"}, DATA.X, DATA.c),
     "labels": ("crcr", {}, Pairs(DATA.items, INDEX, labels=_FEW_LABELS), DATA.c),
@@ -101,6 +103,9 @@ def fit(case, device, **params):
     backbone = small_backbone("mlp", **quick | params)
     if method is None:
         return SupervisedClassifier(backbone=backbone, random_state=0).fit(X, y)
+    if method == "own":
+        shared = {"backbone": backbone, "random_state": 0}
+        return PairLossClassifier(confdiff, **options | shared).fit(X, y)
     return make_model(method, backbone, **options).fit(X, y)
 
 
@@ -216,6 +221,8 @@ def test_predictions_upload_the_module_once_unless_it_changes():
     with torch.no_grad():
         model.module_[-1].bias += 1
     assert_allclose(predict()[0], first + 1, atol=1e-6)
+    model.module_[-1].bias.data += 1  # which torch does not count as an edit
+    assert_allclose(predict()[0], first + 2, atol=1e-6)
     gc.collect()
     n_kept = len(placement._UPLOADED)
     del model.backbone_

@@ -22,6 +22,7 @@ from skweak_pairs.backbones import TorchModule
 torch = need_torch()
 nn = torch.nn
 callbacks = pytest.importorskip("skorch.callbacks")
+from skweak_pairs.backbones._networks import compiling  # noqa: E402
 
 DATA = draw(300)
 NOISY = DATA.c + np.random.default_rng(0).normal(0, 0.5, 300)
@@ -278,20 +279,21 @@ def graphs(monkeypatch):
 
     monkeypatch.setattr(torch, "compile", traced_only)
     torch.compiler.reset()
-    return traced, ran
+    compiling._compiled.cache_clear()
+    yield traced, ran
+    compiling._compiled.cache_clear()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_every_candidate_of_a_search_is_compiled_and_only_once(graphs):
     traced, ran = graphs
     quick = {"compile": True, "max_epochs": 2, "early_stopping": False}
-    with torch._dynamo.config.patch(cache_size_limit=2, accumulated_cache_size_limit=3):
-        for width, size in [(4, 64), (5, 64), (5, 70), (6, 70), (4, 64)]:
-            ran.clear()
-            fit(hidden_layer_sizes=(width,), batch_size=size, **quick)
-            assert len(ran) == 2 * (300 // size)
-        assert torch._dynamo.config.cache_size_limit == 2
-    assert len(traced) == 4
+    # torch stops at eight compilations of one piece of code.
+    for width, size in [*((width, 64) for width in range(4, 12)), (5, 70), (4, 64)]:
+        ran.clear()
+        fit(hidden_layer_sizes=(width,), batch_size=size, **quick)
+        assert len(ran) == 2 * (300 // size)
+    assert len(traced) == 9
 
 
 def test_compile_changes_neither_the_result_nor_what_is_stored(graphs):
@@ -313,8 +315,21 @@ def test_running_out_of_memory_names_batch_size():
         own(Greedy).fit(DATA.X, DATA.c)
 
 
-def test_a_model_that_names_an_absent_device_predicts_on_what_there_is():
+@pytest.mark.parametrize("device", ["cuda:99", 99, np.int64(99), 0, "cuda"])
+def test_a_model_that_names_an_absent_device_predicts_on_what_there_is(device):
     model = fit()
     expected = scores(model)
-    model.backbone_.device = "cuda:99"
+    model.backbone_.device = device
     assert_allclose(scores(model), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("device", ["cuda", 0])
+def test_a_gpu_that_is_listed_but_unusable_is_absent(device, monkeypatch):
+    model = fit()
+    expected = scores(model)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    model.backbone_.device = device
+    assert_allclose(scores(model), expected)
+    with pytest.raises(ValueError, match="finds no such device"):
+        fit(device=device)
