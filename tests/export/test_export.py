@@ -187,8 +187,9 @@ def test_trees_take_sparse_items_and_may_have_no_split():
     model = make_model(backbone="trees").fit(Pairs(items, INDEX), DATA.c)
     assert_same(model, to_lightgbm(model), items)
     for labels in (np.arange(30) % 3 == 0, np.arange(30) % 3):
-        model = SupervisedClassifier(backbone="trees").fit(np.ones((30, 2)), labels)
-        assert_same(model, to_lightgbm(model), np.ones((2, 2)))
+        for items in (np.ones((30, 2)), np.zeros((30, 2))):  # a leaf, and no tree
+            model = SupervisedClassifier(backbone="trees").fit(items, labels)
+            assert_same(model, to_lightgbm(model), items)
 
 
 def test_categories_that_lightgbm_cannot_store_are_named():

@@ -13,6 +13,13 @@ Fields = dict[str, str]
 
 _WORD = 32  # a set of categories is stored as the bits of such words
 _IS_CATEGORICAL = 1  # a bit of a split's decision_type
+_ONE_LEAF = {
+    "num_leaves": "1",
+    "num_cat": "0",
+    "leaf_value": "0",
+    "leaf_count": "1",
+    "internal_value": "",
+}
 
 
 def standalone_booster(
@@ -33,6 +40,8 @@ def standalone_booster(
         header["feature_names"] = " ".join(names)
     del header["tree_sizes"]  # in bytes, and optional
 
+    # The constant is kept in a tree, and blank features grow none.
+    trees = trees or [dict(_ONE_LEAF) for _ in range(n_outputs)]
     order = np.arange(len(trees)).reshape(-1, n_outputs)[:, spec.order].ravel()
     trees = [trees[position] for position in order]
     codes = {column: np.array(list(of.values())) for column, of in categories.items()}
