@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from .cell_tables import write_tables
+from .own import as_path, check_estimator, print_tables, with_methods
 from .page import write_page
 from .pairs import STAND_IN, is_built_in
-from .plan import HERE, Table, matches, parse_value, read_tables
+from .plan import HERE, Table, is_own, matches, parse_value, read_tables
 from .runner import list_jobs, run_jobs
 from .store import Store
 
@@ -23,6 +24,14 @@ def _parser(tables: dict[str, Table]) -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("tables", nargs="*", metavar="TABLE", help=f"all, or of {', '.join(tables)}")
+    add(
+        "--estimator",
+        action="append",
+        type=as_path,
+        default=[],
+        metavar="MODULE:NAME",
+        help="also run your estimator, and print it beside the paper's methods",
+    )
     add("--dataset", nargs="+", help="only these data sets")
     add("--method", nargs="+", help="only the rows of these methods")
     add("--column", nargs="+", help="only these columns, such as Protocol")
@@ -31,7 +40,7 @@ def _parser(tables: dict[str, Table]) -> argparse.ArgumentParser:
     add("--max-epochs", type=int, help="shorten the protocols; results are marked")
     add("--precision", choices=["float32", "bfloat16"], default="float32")
     add("--data", type=Path, help="a folder of data sets; default: download them")
-    add("--results", type=Path, help="the results' folder; default: benchmarks/results")
+    add("--results", type=Path, help="their folder; default: benchmarks/results[/own]")
     add("--jobs", type=int, default=1, help="parallel workers")
     add("--redo", action="store_true", help="run saved cells again")
     add("--count", action="store_true", help="only count the runs that are left")
@@ -65,6 +74,8 @@ def _selection(options: argparse.Namespace) -> dict[str, list[Any]]:
     for condition in options.where:
         name, _, values = condition.partition("=")
         where[name] = [parse_value(value) for value in values.split(",")]
+    if "method" in where:
+        where["method"] = where["method"] + options.estimator
     return where
 
 
@@ -77,7 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"no table {min(unknown)}; choose from {', '.join(known)}")
     if not (options.tables or options.quick or options.page):
         parser.error(f"name a table, or all; choose from {', '.join(known)}")
-    if options.quick and options.results is None:
+    if options.quick and not (options.results or options.estimator):
         parser.error("--quick needs --results FOLDER, to keep its trial runs apart")
     if options.data and not options.data.is_dir():
         parser.error(f"--data {options.data} is not a folder")
@@ -86,7 +97,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.max_epochs is not None and options.max_epochs < 1:
         parser.error("--max-epochs counts from 1")
 
-    store = Store(options.results or SAVED)
+    # The saved runs may be longer, or from other data or hardware, than a user's.
+    store = Store(options.results or (SAVED / "own" if options.estimator else SAVED))
     if options.page:
         return _write_page(list(known.values()), store, options.page)
     names = [] if "all" in options.tables else options.tables
@@ -94,6 +106,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.quick:
         tables = [shrink(t) for t in tables if names or not t.name.startswith("check")]
         options.seed, options.max_epochs = [0], 2
+
+    for path in options.estimator:
+        try:
+            check_estimator(path, tables)
+        except (ImportError, AttributeError, TypeError, ValueError) as error:
+            parser.error(f"--estimator {path}: {error}")
+    tables = [with_methods(table, options.estimator) for table in tables]
 
     cells = [cell for table in tables for cell in table.cells()]
     for name, values in _selection(options).items():
@@ -104,12 +123,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cells = [cell for cell in cells if matches(cell.place, {name: values})]
 
     jobs = list_jobs(cells, options.seed, options.max_epochs)
-    left = [j for j in jobs if options.redo or not store.has(j.run, j.seed, j.epochs)]
+    is_saved = store.get if options.estimator else store.has
+    left = [
+        job
+        for job in jobs
+        # A user's code may have changed since its last run.
+        if options.redo
+        or is_own(job.run["classifier"])
+        or not is_saved(job.run, job.seed, job.epochs)
+    ]
     print(f"{len(left)} of {len(jobs)} runs to do.", flush=True)
     if options.count:
         return 0
     if run_jobs(left, store, options.data, options.jobs, options.precision):
         return 1
+    if options.estimator:
+        print_tables(cells, store, options.seed, options.max_epochs)
+        return 0
     return _write_page(tables, store, store.folder) if options.quick else 0
 
 

@@ -1,14 +1,17 @@
 """The estimator that a run describes."""
 
 from math import ceil
+from pkgutil import resolve_name
 from typing import Any
 
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 import skweak_pairs
 from skweak_pairs import backbones
+from skweak_pairs._unwrap import final_step
 
-from .plan import Settings
+from .plan import Settings, is_own
 from .probability_gaps import ProbabilityGapCRCR
 
 
@@ -52,6 +55,14 @@ def make_learner(
         params["prior"] = prior
     elif run["target"] == "similarity":
         params["positive_class"] = "majority"  # As the paper's estimate assumes.
+    if is_own(name):
+        defaults = {"prior": "auto", "calibrate": True, "reorder": True}
+        estimator, params = load_estimator(name, run["target"]), defaults | params
+        last = final_step(estimator)
+        last.set_params(
+            **{key: params[key] for key in params.keys() & last.get_params()}
+        )
+        return estimator
     if name == "ConfidenceMatchingClassifier":
         params["signal"] = run["target"]
     if name == "SconfClassifier":
@@ -59,3 +70,16 @@ def make_learner(
     if params.get("consistency") == "probabilities":
         return ProbabilityGapCRCR(**params | {"consistency": "pairs"})
     return getattr(skweak_pairs, name)(**params)
+
+
+def load_estimator(path: str, signal: str) -> Any:
+    """Give a copy of a user's estimator, or of one that their function makes."""
+    found = resolve_name(path)
+    estimator = clone(found() if callable(found) else found)
+    kind = getattr(final_step(estimator), "_answer_kind", None)
+    if kind and not (kind.is_confidence and kind.signal == signal):
+        raise ValueError(
+            f"it does not learn from a confidence {signal}, as this paper's methods "
+            "do. Choose another paper's table, or set its signal"
+        )
+    return estimator

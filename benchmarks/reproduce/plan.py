@@ -101,7 +101,7 @@ class Cell:
         Cells that are the same computation thus share their results.
         """
         settings = self.settings()
-        method = read_protocol("methods")[settings["method"]]
+        method = _method(settings["method"])
         target = method["target"].replace("signal", settings["signal"])
         run = _pick(settings, ("paper", "dataset", *_PAIR_KEYS)) | {"target": target}
         if target == "labels":
@@ -117,6 +117,16 @@ class Cell:
             if matches(settings, where):
                 return figures
         return None
+
+
+def is_own(name: str) -> bool:
+    """Whether a method or a classifier is a user's, named by its import path."""
+    return ":" in name
+
+
+def _method(name: str) -> Settings:
+    methods = read_protocol("methods")
+    return methods["Own"] | {"classifier": name} if is_own(name) else methods[name]
 
 
 def _pick(settings: Settings, keys: tuple[str, ...]) -> Settings:

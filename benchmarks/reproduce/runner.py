@@ -13,6 +13,9 @@ import numpy as np
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
+from skweak_pairs import CRCRClassifier
+from skweak_pairs._unwrap import final_step
+
 from ..data import local
 from .models import make_learner
 from .pairs import (
@@ -64,7 +67,7 @@ def measure(job: Job, folder: Path | None, cache: Path, precision: str) -> Resul
         return {"prior": round((1 + max(0, 2 * y.mean() - 1) ** 0.5) / 2, 4)}
     prior = run.get("prior", data.prior)
     learner = make_learner(run, prior, job.epochs, precision, stream(seed, "learner"))
-    if hasattr(learner, "theta") and not np.any(np.abs(y) > learner.theta):
+    if isinstance(learner, CRCRClassifier) and not np.any(np.abs(y) > learner.theta):
         raise Undefined("no pair is above theta")
 
     start = time.process_time()
@@ -81,8 +84,8 @@ def measure(job: Job, folder: Path | None, cache: Path, precision: str) -> Resul
     X_test, y_test = resample_test(data, run.get("prior"), seed)
     predicted = learner.predict(X_test)
     measured = {"accuracy": np.mean(predicted == y_test), "positive": predicted.mean()}
-    if run.get("estimate_prior"):
-        measured["prior"] = learner.prior_
+    if run.get("estimate_prior") and hasattr(final_step(learner), "prior_"):
+        measured["prior"] = final_step(learner).prior_
     rounded = {name: round(float(value), 4) for name, value in measured.items()}
     return rounded | {"cpu_seconds": round(seconds, 1)}
 

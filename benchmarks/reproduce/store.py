@@ -74,6 +74,10 @@ class Store:
         saved = self._results[digest(run)]
         return (seed, None) in saved or (seed, epochs) in saved
 
+    def get(self, run: Settings, seed: int, epochs: int | None) -> Result | None:
+        """Give what this seed measured at exactly this length, if it was run."""
+        return self._results[digest(run)].get((seed, epochs))
+
     def results(self, run: Settings) -> list[Result]:
         """Give the seeds of a run at the greatest length that has been saved."""
         saved = self._results[digest(run)]
