@@ -42,8 +42,8 @@ measured = [
 print(f"Chosen {measured[search.best_index_]:.3f}, best possible {max(measured):.3f}")
 
 # %%
-# Here the candidates are within two points of each other, which is about the error of
-# an estimate from so few pairs. The search ends within a point of the best.
+# An estimate from so few pairs can be off by a few points, but the search still ends
+# within a point of the best.
 import matplotlib.pyplot as plt
 
 tables = {

@@ -197,7 +197,7 @@ def check_crcr(
         yield Finding(
             WeakFitWarning,
             f"alpha={alpha:g} has flattened the scores: before any calibration, they "
-            f"hardly differ even where the answers do. Lower it towards {advised:.2g}, "
+            f"hardly differ even where the answers do. Lower it towards {advised:g}, "
             "which alpha='auto' gives. The notes of CRCRClassifier say how to "
             "translate the paper's values.",
         )

@@ -25,16 +25,16 @@ class CRCRClassifier(DifferenceRiskClassifier):
 
     The paper also leaves those pairs out of ConfDiff's risk, as ``calibrate=False``
     does. By default they stay in, because the others alone give a biased risk, which
-    loses a rare class and stalls trees.
+    loses a rare class and stalls trees. They dilute that risk, so the pull is diluted
+    with it, by the chance that a pair holds both classes, ``2 * prior * (1 - prior)``.
 
     Parameters
     ----------
     alpha : "auto" or float, default="auto"
-        Weight of the pull. "auto" is ``0.05 * prior * (1 - prior)``, as a rarer class
-        has less of the risk to resist it with. With ``calibrate=False`` it is 0.05 for
-        the linear and kernel backbones, and 0.1 for the others. It is ten times that
-        with ``consistency="batch"``, and a quarter under the sigmoid loss, whose slopes
-        are that much gentler. `fit` warns if a larger value has flattened the scores.
+        Weight of the pull. "auto" is 0.025. With ``calibrate=False`` it is 0.05 for the
+        linear and kernel backbones, and 0.1 for the others. It is ten times that with
+        ``consistency="batch"``, and a quarter under the sigmoid loss, whose slopes are
+        that much gentler. `fit` warns if a larger value has flattened the scores.
     theta : float, default=0.4
         The size of difference up to which a pair's scores are pulled together.
     epsilon : float, default=1.1
@@ -95,12 +95,12 @@ class CRCRClassifier(DifferenceRiskClassifier):
             )
         return accepted
 
-    def _alpha(self, prior: float) -> float:
-        return self._auto_alpha(prior) if self.alpha == "auto" else float(self.alpha)
+    def _alpha(self) -> float:
+        return self._auto_alpha() if self.alpha == "auto" else float(self.alpha)
 
-    def _auto_alpha(self, prior: float) -> float:
+    def _auto_alpha(self) -> float:
         alpha = 0.05 if self.backbone_._is_penalised else 0.1
-        alpha = 0.05 * prior * (1 - prior) if self.calibrate else alpha
+        alpha = 0.025 if self.calibrate else alpha
         alpha *= 10 if self.consistency == "batch" else 1
         return alpha / 4 if self.loss == "sigmoid" else alpha
 
@@ -115,12 +115,14 @@ class CRCRClassifier(DifferenceRiskClassifier):
 
     def _objective(self, prior: float) -> CRCRRisk:
         risk = ConfDiffRisk(prior, *self._loss_and_correction())
-        settings = self._alpha(prior), float(self.theta), float(self.epsilon)
+        # A mean over all pairs dilutes those of two classes, so dilute the pull too.
+        dilution = 2 * prior * (1 - prior) if self.calibrate else 1
+        settings = self._alpha() * dilution, float(self.theta), float(self.epsilon)
         return _RISKS[self.consistency](risk, *settings, bool(self.calibrate))
 
     def _adopt(self, fitted: Fitted, labels: Rows | None) -> None:
         super()._adopt(fitted, labels)
-        alphas = self._alpha(self.prior_), self._auto_alpha(self.prior_)
+        alphas = self._alpha(), self._auto_alpha()
         announce(
             check_crcr(fitted.fit, self.calibrate, self.prior_, self.theta, *alphas)
         )

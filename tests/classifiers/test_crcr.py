@@ -146,7 +146,8 @@ def test_only_calibrate_keeps_the_small_differences_in_the_risk(seed, calibrate)
     objective = CRCRClassifier(alpha=1, calibrate=calibrate)._objective(0.3)
     printed = published.crcr(g, c, 0.3, "logistic", 1, 1, 0.4)
     pull = printed - published.crcr(g, c, 0.3, "logistic", 1, 0, 0.4)
-    everything = published.corrected(published.confdiff_partials(g, c, 0.3), 1) + pull
+    everything = published.corrected(published.confdiff_partials(g, c, 0.3), 1)
+    everything += 2 * 0.3 * 0.7 * pull
     value, gradient = objective(g, c, np.ones(9))
     assert value == pytest.approx(everything if calibrate else printed)
     slopes = approx_fprime(
