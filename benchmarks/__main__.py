@@ -48,7 +48,12 @@ QUESTIONS = {
         "n-classes": "classes:counting",
         "metric-learning": "classes:metric_learning",
     },
-    "choosing": {"methods": "methods:compare", "crcr": "crcr:settings"},
+    "choosing": {
+        "methods": "methods:compare",
+        "crcr": "crcr:against_confdiff",
+        "crcr-alpha": "crcr:alphas",
+        "own-loss": "crcr:own_loss",
+    },
     "collecting": {
         "pair-counts": "pair_counts:by_scale",
         "few-labels": "few_labels:beside_pairs",

@@ -71,7 +71,7 @@ def benchmark(
         worker.kill()
         found = summarise([json.loads(line) for line in log.read_text().splitlines()])
     if size is FULL:
-        print("\nFor docs/performance.rst:\n")
+        print("\nFor a table in docs/networks.rst:\n")
     else:
         print("\nA miniature on the CPU, which says nothing about CUDA:\n")
     print(*table(found), "", sep="\n")
@@ -85,7 +85,7 @@ def benchmark(
 
 
 def table(found: dict[str, tuple[float, float, int]]) -> list[str]:
-    """Write the rows of the performance page."""
+    """Write the rows of a table for the manual."""
     rows = ["   :header: Training, Seconds, Times as fast, Accuracy, Runs", ""]
     for name, title in ROWS.items():
         cells = "unmeasured, unmeasured, unmeasured, 0"

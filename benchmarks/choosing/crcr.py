@@ -1,56 +1,80 @@
-"""Print the measurements behind CRCR's default alpha and theta.
+"""Print how CRCR, and ConfDiff written as a user's loss, differ from ConfDiff."""
 
-They use held-out training items, never a test set. Each figure is the accuracy gained
-over ConfDiff in the same trial, averaged over priors, raters and seeds.
-"""
-
+from functools import partial
 from itertools import product
 
 import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score
 
-from benchmarks.data.trials import NOISE, PAIR_COUNTS, draw, five_point
-from skweak_pairs import ConfDiffClassifier, CRCRClassifier
+from benchmarks.choosing.methods import N_PAIRS, RATERS, TABLES
+from benchmarks.data.trials import draw
+from skweak_pairs import ConfDiffClassifier, CRCRClassifier, PairLossClassifier
 
-# Pairs of theta and alpha.
-SETTINGS = [(0.4, alpha) for alpha in (0.01, 0.03, 0.05, 0.1, 0.3, 1)] + [(0.2, 0.05)]
-# Pairs of a prior and a rater.
-CASES = [(0.5, "noisy"), (0.2, "clean"), (0.3, "five-point")]
-STUDIES = {
-    "linear": ("pendigits", "optdigits", "spambase", "magic", "phoneme", "adult"),
-    "mlp": ("pendigits", "optdigits"),
-}
+BACKBONES = ("linear", "kernel", "trees", "mlp")
+PRIORS = (0.03, 0.2, 0.5, 0.8)
+ANSWERS = ("clean", "noisy", "five-point")
 
 
-def gains(folder, backbone, data, seeds):
-    """Give CRCR's mean accuracy over ConfDiff's, for each theta and alpha."""
-    rows = []
-    teacher = "mlp" if data in PAIR_COUNTS else "boosted"
-    for seed, (prior, rater) in product(seeds, CASES):
-        trial = draw(folder, data, teacher, seed, 1200, prior, development=True)
-        trial = trial.encoded()
-        differences = trial.confidences("difference", NOISE * (rater == "noisy"))
-        if rater == "five-point":
-            differences = five_point(differences)
-        given = trial.pairs, differences
-        shared = {"prior": prior, "backbone": backbone, "random_state": seed}
-        models = [ConfDiffClassifier(**shared)] + [
-            CRCRClassifier(alpha=alpha, theta=theta, **shared)
-            for theta, alpha in SETTINGS
-        ]
-        rows.append([trial.accuracy(model.fit(*given)) for model in models])
-    baseline, *accuracies = np.mean(rows, axis=0)
-    return np.array(accuracies) - baseline
+def figures(trial, model):
+    """Give the accuracy, and the average precision for the smaller class."""
+    share, side = trial.y_test.mean(), 1 if trial.prior <= 0.5 else -1
+    weights = np.where(
+        trial.y_test, trial.prior / share, (1 - trial.prior) / (1 - share)
+    )
+    scores, is_smaller = (
+        model.decision_function(trial.X_test),
+        trial.y_test == (side > 0),
+    )
+    precision = average_precision_score(
+        is_smaller, side * scores, sample_weight=weights
+    )
+    return np.array([trial.accuracy(model), precision])
 
 
-def settings(folder, seeds):
-    """CRCR's gain over ConfDiff, by theta and alpha."""
-    print("theta/alpha", *(f"{t}/{a}" for t, a in SETTINGS), sep=", ")
-    for backbone in STUDIES:
-        for data in STUDIES[backbone]:
-            row = gains(folder, backbone, data, seeds)
-            print(
-                f"{backbone} {data}",
-                *(f"{gain:+.3f}" for gain in row),
-                sep=", ",
-                flush=True,
+def print_leads(method, folder, seeds, answers=ANSWERS, development=False):
+    """Print a method's lead over ConfDiff: its mean, and that of the extreme cells."""
+    for backbone in BACKBONES:
+        leads = {}
+        for table, prior, rater, seed in product(TABLES, PRIORS, answers, seeds):
+            trial = draw(
+                folder, table, "boosted", seed, N_PAIRS, prior, development=development
             )
+            noise, spoil = RATERS[rater]
+            given = trial.pairs, spoil(trial.confidences("difference", noise))
+            shared = {"prior": prior, "backbone": backbone, "random_state": seed}
+            models = method(**shared), ConfDiffClassifier(**shared)
+            ours, theirs = (figures(trial, model.fit(*given)) for model in models)
+            leads[table, prior, rater, seed] = ours - theirs
+        found = pd.DataFrame(leads, ["accuracy", "precision"]).T
+        cells = found.groupby(level=[0, 1, 2]).mean()
+        print(backbone, cells.agg(["mean", "min", "max"]).T.round(3), sep="\n")
+        for level in (1, 2):
+            print(cells.groupby(level=level).mean().T.round(3), flush=True)
+
+
+def against_confdiff(folder, seeds):
+    """Default CRCR's lead over ConfDiff."""
+    print_leads(CRCRClassifier, folder, seeds)
+
+
+def alphas(folder, seeds):
+    """That lead for other values of alpha, on held-out training items."""
+    for alpha in (0.02, 0.06, 0.2):
+        print(f"\nalpha {alpha}")
+        method = partial(CRCRClassifier, alpha=alpha)
+        print_leads(method, folder, seeds, ANSWERS[:2], development=True)
+
+
+def own_loss(folder, seeds):
+    """The lead of ConfDiff-ABS, written as a user's loss, over ConfDiffClassifier."""
+    import torch
+    from torch.nn.functional import softplus
+
+    def confdiff(scores, y, prior):
+        positive = prior + torch.stack([-y, y], dim=1)
+        terms = positive * softplus(-scores), (1 - positive) * softplus(scores)
+        return torch.cat(terms, dim=1) / 2
+
+    own = partial(PairLossClassifier, confdiff, combine=lambda means: means.abs().sum())
+    print_leads(own, folder, seeds, ["noisy"])

@@ -1,13 +1,9 @@
 """The rows that the GPU command prints."""
 
-from pathlib import Path
-
 from synthetic import need_torch
 
 need_torch()
 from benchmarks import gpu  # noqa: E402
-
-PAGE = Path(__file__).parents[2] / "docs" / "performance.rst"
 
 
 def test_rows_compare_medians_and_admit_what_did_not_finish():
@@ -19,9 +15,3 @@ def test_rows_compare_medians_and_admit_what_did_not_finish():
         "24.0, 0.5, 0.700, 1",
         "unmeasured, unmeasured, unmeasured, 0",
     ]
-
-
-def test_the_page_has_the_same_rows():
-    page = PAGE.read_text("utf-8")
-    assert gpu.table({})[0] in page
-    assert all(f'"{title}", ' in page for title in gpu.ROWS.values())
