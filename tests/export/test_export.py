@@ -120,7 +120,7 @@ def test_models_of_every_format_export(path):
     for name in record["needs"]:
         pytest.importorskip(name)
     model = pickle.loads(path.with_suffix(".pickle").read_bytes())
-    export = to_torch if "torch" in record["needs"] else to_sklearn
+    export = to_torch if "skorch" in record["needs"] else to_sklearn
     export = to_lightgbm if "lightgbm" in record["needs"] else export
     items = record["items"]
     items = pd.DataFrame(items) if isinstance(items, dict) else np.array(items)
