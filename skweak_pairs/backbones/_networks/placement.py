@@ -16,7 +16,7 @@ def on_device(module: nn.Module, device: torch.device) -> nn.Module:
     """Give a fitted module on `device`, uploading it again only if it has changed."""
     if device.type == "cpu":
         return module
-    # Only the values show every edit, and comparing them is quicker than an upload.
+    # Only the values show every edit: torch does not count those made through .data.
     tensors = _tensors(module)
     layout = device, [(t.device, t.dtype) for t in tensors]
     known, values, uploaded = _UPLOADED.get(module, (None, [], module))
