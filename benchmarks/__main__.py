@@ -16,7 +16,8 @@ from benchmarks.report import print_environment
 QUESTIONS = {
     "accuracy": {
         "default": "default:tables",
-        "few-answers": "default:few_answers",
+        "raw-frame": "default:raw_frame",
+        "people": "people:choices",
         "linear-truth": "default:linear_truth",
         "tables": "published:tables",
         "order": "published:order_and_same_class",
@@ -35,7 +36,6 @@ QUESTIONS = {
         "four-lines-photos": "reports:photos",
         "report": "reports:coverage",
         "movies": "winners:movies",
-        "humour": "winners:humour",
         "best-worst": "best_worst:ruddit",
         "win-probability": "winners:chances",
         "winners-estimate": "intervals:of_winners",
@@ -49,7 +49,8 @@ QUESTIONS = {
         "metric-learning": "classes:metric_learning",
     },
     "choosing": {
-        "methods": "methods:compare",
+        "methods": "methods:on_people",
+        "simulated": "methods:on_tables",
         "crcr": "crcr:against_confdiff",
         "crcr-alpha": "crcr:alphas",
         "own-loss": "crcr:own_loss",

@@ -5,6 +5,8 @@ import platform
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+import numpy as np
+
 _PACKAGES = (
     "skweak_pairs",
     "scikit-learn",
@@ -50,3 +52,20 @@ def print_figure(
     met = (low is None or value >= low) and (high is None or value <= high)
     verdict = f"{'met' if met else 'MISSED'} ({', '.join(targets)})" if targets else ""
     print(f"{what:<72} {value:>8.4f}  {verdict}", flush=True)
+
+
+def print_spread(what: str, values: list[float], low: float | None = None) -> None:
+    """Print the mean of some runs, with their standard deviation."""
+    deviation = np.std(values, ddof=len(values) > 1)
+    print_figure(f"{what} (sd {deviation:.3f})", np.mean(values), low)
+
+
+def print_comparison(what: str, found: dict[str, list[float]]) -> None:
+    """Print each method's runs, and the first one's lead over the best of the rest."""
+    for name, values in found.items():
+        print_spread(f"{what}: {name}", values)
+    ours, *rivals = (name for name in found if "labels" not in name)
+    best = max(rivals, key=lambda name: np.mean(found[name]))
+    leads = np.subtract(found[ours], found[best])
+    error = leads.std(ddof=len(leads) > 1) / len(leads) ** 0.5
+    print_figure(f"  lead over {best} (standard error {error:.3f})", leads.mean())

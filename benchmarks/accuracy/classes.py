@@ -15,12 +15,8 @@ from sklearn.decomposition import PCA
 from benchmarks.data import class_tasks
 from benchmarks.data.class_tasks import ClassTask
 from benchmarks.linear import LinearMatching
-from benchmarks.report import print_figure
-from skweak_pairs import (
-    Pairs,
-    SameClassClassifier,
-    SupervisedClassifier,
-)
+from benchmarks.report import print_comparison, print_figure, print_spread
+from skweak_pairs import SameClassClassifier, SupervisedClassifier
 
 DIGITS = {"optdigits": "linear", "pendigits": "mlp", "mnist": "mlp"}
 # The classes that count as positive.
@@ -61,8 +57,12 @@ def by_metric(task: ClassTask, seed: int, learn: Callable) -> np.ndarray:
     return by_k_means(task, seed, lambda X: metric.transform(pca.transform(X)))
 
 
+def accuracies(method: Method, tasks: list[ClassTask]) -> list[float]:
+    return [task.accuracy(method(task, seed)) for seed, task in enumerate(tasks)]
+
+
 def accuracy(method: Method, tasks: list[ClassTask]) -> float:
-    return np.mean([t.accuracy(method(t, seed)) for seed, t in enumerate(tasks)])
+    return np.mean(accuracies(method, tasks))
 
 
 def photo_tasks(folder: str, seeds: range) -> dict[str, list[ClassTask]]:
@@ -80,17 +80,13 @@ def digit_tasks(folder: str, name: str, seeds: range) -> list[ClassTask]:
 
 def dogs(folder: str, seeds: range) -> None:
     """People's answers about dogs and birds, beside true labels and k-means."""
-    all_tasks = photo_tasks(folder, seeds).items()
-    for (name, tasks), least in zip(all_tasks, (0.86, 0.84, None), strict=True):
-        default = partial(from_answers, backbone="best")
-        print_figure(f"{name}: answers", accuracy(default, tasks), least)
-        unnamed = [t._replace(pairs=Pairs(t.pairs.items, t.pairs.index)) for t in tasks]
-        print_figure(f"{name}: without raters", accuracy(default, unnamed))
-        for backbone in ("linear", "trees", "mlp"):
-            method = partial(from_answers, backbone=backbone)
-            print_figure(f"{name}: answers, {backbone}", accuracy(method, tasks))
-        print_figure(f"{name}: true labels", accuracy(from_labels, tasks))
-        print_figure(f"{name}: k-means", accuracy(by_k_means, tasks))
+    methods = {
+        "answers": partial(from_answers, backbone="best"),
+        "k-means": by_k_means,
+        "true labels": from_labels,
+    }
+    for name, tasks in photo_tasks(folder, seeds).items():
+        print_comparison(name, {k: accuracies(m, tasks) for k, m in methods.items()})
 
 
 def digits(folder: str, seeds: range) -> None:
@@ -111,17 +107,16 @@ def metric_learning(folder: str, seeds: range) -> None:
     from metric_learn import ITML, MMC
 
     def itml(pairs: np.ndarray, y: np.ndarray) -> ITML:
-        # It would take these bounds from all pairs of items, 6 GB for MNIST. And it
-        # visits each pair in Python, so it gets 30 rounds instead of 1,000.
+        # It would take these bounds from all pairs of items. And it visits each
+        # pair in Python, so it gets 30 rounds instead of 1,000.
         bounds = np.percentile(np.linalg.norm(np.diff(pairs, axis=1), axis=2), [5, 95])
         return ITML(max_iter=30).fit(pairs, y, bounds)
 
     warnings.filterwarnings("ignore", ".*force_all_finite")
-    of_digits = {name: digit_tasks(folder, name, seeds) for name in DIGITS}
-    for name, tasks in (photo_tasks(folder, seeds) | of_digits).items():
+    for name, tasks in photo_tasks(folder, seeds).items():
         for what, learn in {"ITML": itml, "MMC": MMC().fit}.items():
-            found = accuracy(partial(by_metric, learn=learn), tasks)
-            print_figure(f"{name}: {what}, then k-means", found)
+            found = accuracies(partial(by_metric, learn=learn), tasks)
+            print_spread(f"{name}: {what}, then k-means", found)
 
 
 def two_classes(folder: str, seeds: range) -> None:

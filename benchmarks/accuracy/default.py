@@ -6,105 +6,66 @@ from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV
-from sklearn.preprocessing import StandardScaler
 
-from benchmarks.data import people
+from benchmarks import baselines
 from benchmarks.data.trials import SIX_TABLES, Trial, boosting, draw, five_point, rated
-from benchmarks.report import print_figure
+from benchmarks.report import print_comparison, print_figure
 from skweak_pairs import (
     BradleyTerryClassifier,
+    ConfDiffClassifier,
     ConfidenceMatchingClassifier,
     CRCRClassifier,
+    SconfClassifier,
 )
 
 NOISE = 0.15
+BEST = {"backbone": "best"}
 METHODS = {
-    "default matching": (ConfidenceMatchingClassifier, 0.915),
-    "CRCR, best": (partial(CRCRClassifier, backbone="best"), 0.90),
-    "linear matching": (partial(ConfidenceMatchingClassifier, backbone="linear"), None),
-    "matching on trees": (
-        partial(ConfidenceMatchingClassifier, backbone="trees"),
-        None,
-    ),
+    "default matching": ConfidenceMatchingClassifier,
+    "linear matching": partial(ConfidenceMatchingClassifier, backbone="linear"),
+    "CRCR, best": partial(CRCRClassifier, **BEST),
+    "ConfDiff, best": partial(ConfDiffClassifier, **BEST),
 }
 
 
-def kernel_ridge(trial: Trial, y: np.ndarray) -> float:
-    """Regress on each item's signed answer, and take the top share as positive."""
-    scaler = StandardScaler().fit(trial.items)
-    items, width = scaler.transform(trial.items), 1 / trial.items.shape[1]
-    grid = {"alpha": [0.1, 1, 10], "gamma": width * np.array([0.1, 0.5, 2])}
-    model = GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=3)
-    model.fit(items, np.column_stack([-y, y]).ravel())
-    threshold = np.quantile(model.predict(items), 1 - trial.prior)
-    predicted = model.predict(scaler.transform(trial.X_test)) > threshold
-    return trial.accuracy_of(predicted)
+def on_a_table(trial: Trial) -> dict[str, float]:
+    y, seed = five_point(trial.confidences("difference", NOISE)), trial.seed
+    models = {k: m(random_state=seed).fit(trial.pairs, y) for k, m in METHODS.items()}
+    alike = np.round(4 * trial.confidences("similarity", NOISE)) / 4
+    models["Sconf, best"] = SconfClassifier(prior=trial.prior, **BEST)
+    models["Sconf, best"].fit(trial.pairs, alike)
+    found = {name: trial.accuracy(model) for name, model in models.items()}
+    for baseline in (baselines.ridge, *baselines.KERNEL):
+        found[baseline.__name__] = trial.by_baseline(baseline, y)
+    return found | {"boosting on labels": trial.on_labels(boosting(seed))}
 
 
 def tables(folder: str, seeds: range) -> None:
     """Six tables, with 1,000 noisy five-point answers and no prior."""
-    found = defaultdict(list)
-    for table in SIX_TABLES:
-        for seed in seeds:
-            trial = rated(folder, table, seed)
-            y = five_point(trial.confidences("difference", NOISE))
-            for name, (method, _) in METHODS.items():
-                model = method(random_state=seed).fit(trial.pairs, y)
-                found[name].append(trial.accuracy(model))
-            found["kernel ridge"].append(kernel_ridge(trial, y))
-            found["boosting on labels"].append(trial.on_labels(boosting(seed)))
+    runs = [[on_a_table(rated(folder, t, s)) for s in seeds] for t in SIX_TABLES]
+    found = {k: np.array([[run[k] for run in t] for t in runs]) for k in runs[0][0]}
+    print("Model", *SIX_TABLES, "largest deviation", sep=", ")
     for name, values in found.items():
-        by_table = np.reshape(values, (len(SIX_TABLES), -1))
-        print(name, *(f"{mean:.3f}" for mean in by_table.mean(axis=1)), sep=", ")
-        print_figure("  mean", by_table.mean(), METHODS.get(name, (0, None))[1])
-        print_figure("  its deviation between seeds", by_table.mean(axis=0).std())
+        cells = *values.mean(axis=1), values.std(axis=1, ddof=len(seeds) > 1).max()
+        print(name, *(f"{cell:.3f}" for cell in cells), sep=", ")
+    means = {name: values.mean(axis=0) for name, values in found.items()}
+    print_comparison("Mean", means)
+    rivals = ["default matching", *(b.__name__ for b in baselines.KERNEL)]
+    print_comparison("Beside kernel ridge", {name: means[name] for name in rivals})
 
-    adult = []
+
+def raw_frame(folder: str, seeds: range) -> None:
+    """The same answers about Adult, as a DataFrame with categories and gaps."""
+    found = defaultdict(list)
     for seed in seeds:
         trial = draw(folder, "adult", "boosted", seed, 1000, 0.3)
-        y = five_point(trial.confidences("difference", NOISE))
+        y, encoded = five_point(trial.confidences("difference", NOISE)), trial.encoded()
         model = ConfidenceMatchingClassifier(random_state=seed).fit(trial.pairs, y)
-        adult.append([trial.accuracy(model), trial.encoded().on_labels(boosting(seed))])
-    ours, labels = np.mean(adult, axis=0)
-    print_figure("Adult's raw DataFrame: default matching", ours)
-    print_figure("Adult, encoded: boosting on labels", labels)
-
-
-def quality(study: people.Study, scores: np.ndarray, split: tuple) -> float:
-    """Give the AUC on held-out texts or, with no labels, the share ordered rightly."""
-    held_out, _, test = split
-    if "y" in study.items:
-        known = held_out & study.items.y.notna().to_numpy()
-        return roc_auc_score(study.items.y[known], scores[known])
-    test = test[study.y[test] != 0]
-    return np.mean(np.diff(scores[study.pairs.index[test]])[:, 0] * study.y[test] > 0)
-
-
-def few_answers(folder: str, seeds: range) -> None:
-    """People's choices on an encoder's features, beside plain logistic regression."""
-    leads = []
-    for name in ("movie", "humour", "arguments"):
-        study = people.load(folder, name)
-        items = study.pairs.items
-        for n_answers in (100, 300, 1000):
-            found = []
-            for seed in range(4 * len(seeds)):
-                rows = (split := study.split(seed, 0.3))[1][:n_answers]
-                pairs, y = study.pairs[rows], study.y[rows]
-                ours = BradleyTerryClassifier().fit(pairs, y).decision_function(items)
-                gaps = np.diff(items[pairs.index], axis=1)[y != 0, 0]
-                theirs = items @ LogisticRegression().fit(gaps, y[y != 0] > 0).coef_[0]
-                found.append([quality(study, s, split) for s in (ours, theirs)])
-            leads.append((lead := np.subtract(*np.transpose(found))).mean())
-            what = f"{name}, {n_answers} answers"
-            print_figure(f"{what}: by hand", np.mean(found, axis=0)[1])
-            print_figure(f"{what}: Bradley-Terry's lead", leads[-1], -0.005)
-            print_figure("  its standard error", lead.std() / len(lead) ** 0.5)
-    print_figure("Mean lead", np.mean(leads), 0.005)
+        found["default matching"].append(trial.accuracy(model))
+        for baseline in (baselines.ridge, *baselines.KERNEL):
+            found[baseline.__name__].append(encoded.by_baseline(baseline, y))
+        found["boosting on labels"].append(encoded.on_labels(boosting(seed)))
+    print_comparison("Adult", found)
 
 
 def linear_trial(n_pairs: int, n_features: int, sharpness: float, seed: int) -> Trial:

@@ -45,7 +45,7 @@ def texts(folder: str, seeds: range) -> None:
             pairs = Pairs(features, study.pairs.index, raters=study.pairs.raters)
             found = []
             for seed in seeds:
-                held_out, train, _ = study.split(seed, 0.3)
+                held_out, train, _ = study.split(seed)
                 train, test = train[:N_ANSWERS], held_out & ~np.isnan(labels)
                 model = BradleyTerryClassifier().fit(pairs[train], study.y[train])
                 scores = model.decision_function(features[test])

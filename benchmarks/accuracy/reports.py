@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.accuracy.encoders import N_ANSWERS, voted_images
+from benchmarks.accuracy.people import others
 from benchmarks.data import people
-from benchmarks.report import print_figure
+from benchmarks.report import print_comparison, print_figure
 from skweak_pairs import (
     BradleyTerryClassifier,
     ConfidenceMatchingClassifier,
@@ -49,32 +48,29 @@ def summarise(found: list[dict[str, float]]) -> None:
 
 def movies(folder: str, seeds: range) -> None:
     """From a CSV file of 1,000 choices of reviews, with 30% of the reviews held out."""
-    study, found = people.load(folder, "movie"), []
-    texts, labels, index = study.items.text, study.items.y, study.pairs.index
+    study, found, compared = people.load(folder, "movie"), [], []
+    texts, index = study.items.text, study.pairs.index
     model = make_pipeline(Pairwise(TextEncoder()), BradleyTerryClassifier(prior=0.4))
     features = TextEncoder().fit_transform(texts)
-    for seed in seeds:
-        held_out, train, test = study.split(seed, 0.3)
-        train, known = train[:N_ANSWERS], held_out & labels.notna().to_numpy()
+    for split in map(study.split, seeds):
+        train, test = split[1][:N_ANSWERS], split[2]
         y, raters = study.y[train], study.pairs.raters[train]
         report = from_a_file(model, texts, index[train], y, raters)
         scores = report.model.decision_function(texts)
-        gaps = np.diff(features[index[train]], axis=1)[:, 0]
-        plain = LogisticRegression().fit(gaps, y).decision_function(features)
+        compared.append(
+            {"ours": study.quality(scores, split)}
+            | others(study, features, split, train)
+        )
         truth = ordered_rightly(scores[index[test]], study.y[test])
         found.append(
             {
-                "AUC": roc_auc_score(labels[known], scores[known]),
-                "AUC by hand": roc_auc_score(labels[known], plain[known]),
                 "agreement, reported": report.agreement.accuracy,
                 "agreement, on the held-out reviews": truth,
                 "size of their difference": abs(report.agreement.accuracy - truth),
                 "baseline, reported": report.baseline.accuracy,
-                "baseline, by hand on the held-out reviews": ordered_rightly(
-                    plain[index[test]], study.y[test]
-                ),
             }
         )
+    print_comparison("AUC", pd.DataFrame(compared).to_dict("list"))
     summarise(found)
 
 

@@ -30,7 +30,7 @@ def compare(what, model, studies):
 def movie_studies(folder, seeds, *, is_noise):
     study = people.load(folder, "movie")
     for seed in seeds:
-        (_, train, test), pairs = study.split(seed, 0.3), study.pairs
+        (_, train, test), pairs = study.split(seed), study.pairs
         if is_noise:
             noise = np.random.default_rng(seed).normal(size=pairs.items.shape)
             pairs = Pairs(noise, pairs.index, raters=pairs.raters)

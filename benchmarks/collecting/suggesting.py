@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.data import people
 from benchmarks.data.trials import five_point, known_table
-from benchmarks.report import print_figure
+from benchmarks.report import print_spread
 from skweak_pairs import BradleyTerryClassifier, ConfidenceMatchingClassifier, Pairs
 from skweak_pairs.active import suggest_pairs
 from skweak_pairs.active._suggest import choose
@@ -60,7 +60,7 @@ def simulate(data: tuple[np.ndarray, ...], setting: str, seed: int) -> list[floa
 
 def replay(movies: people.Study, seed: int) -> list[float]:
     """Buy only answers that the study holds: the first one given to each pair."""
-    held_out, train, _ = movies.split(seed, 0.3)
+    held_out, train, _ = movies.split(seed)
     ends = np.sort(movies.pairs.index[train], axis=1)
     train = train[np.sort(np.unique(ends, axis=0, return_index=True)[1])]
     pool = np.flatnonzero(~held_out)
@@ -86,39 +86,41 @@ def replay(movies: people.Study, seed: int) -> list[float]:
     ]
 
 
-def print_arms(what: str, means: np.ndarray, least: float | None = None) -> None:
-    for arm, mean, low in zip(ARMS, means, (None, None, None, least), strict=True):
-        print_figure(f"{what}: {arm}", mean, low)
+def print_arms(what: str, runs: np.ndarray, least: float | None = None) -> None:
+    lows = None, None, None, least
+    for arm, values, low in zip(ARMS, np.transpose(runs), lows, strict=True):
+        print_spread(f"{what}: {arm}", values, low)
 
 
 def on_tables(folder: str, seeds: range, setting: str, development: bool) -> None:
     found, has_target = {}, setting == "linear"
     for name in TABLES + OTHER_TABLES * has_target:
         data = known_table(folder, name, development)
-        found[name] = np.mean([simulate(data, setting, s) for s in seeds], axis=0)
-        least = found[name][0] if has_target else None
+        found[name] = np.array([simulate(data, setting, s) for s in seeds])
+        least = found[name][:, 0].mean() if has_target else None
         print_arms(f"{setting}, {name}", found[name], least)
-    means = np.mean([found[name] for name in TABLES], axis=0)
-    least = means[2] - 0.005 if has_target else None
-    print_arms(f"{setting}, mean of the first five", means, least)
+    runs = np.mean([found[name] for name in TABLES], axis=0)
+    least = runs[:, 2].mean() - 0.005 if has_target else None
+    print_arms(f"{setting}, mean of the first five", runs, least)
 
 
 def linear(folder: str, seeds: range) -> None:
-    """Suggested pairs for linear matching on five-point ratings."""
-    on_tables(folder, seeds, "linear", development=False)
+    """Suggested pairs for a linear model, of five-point ratings or of winners."""
+    for setting in ("linear", "winners"):
+        on_tables(folder, seeds, setting, development=False)
 
 
 def default(folder: str, seeds: range) -> None:
     """Suggested pairs for default matching, on tables that no line can split."""
     for name in OTHER_TABLES:
         data = known_table(folder, name, False)
-        means = np.mean([simulate(data, "default", seed) for seed in seeds], axis=0)
-        print_arms(name, means, least=means[1])
+        runs = np.array([simulate(data, "default", seed) for seed in seeds])
+        print_arms(name, runs, least=runs[:, 1].mean())
 
 
 def others(folder: str, seeds: range) -> None:
-    """Suggested pairs for winners, trees and the MLP."""
-    for setting in ("winners", "trees", "mlp"):
+    """Suggested pairs for trees and the MLP."""
+    for setting in ("trees", "mlp"):
         on_tables(folder, seeds, setting, development=False)
 
 
@@ -131,4 +133,4 @@ def development(folder: str, seeds: range) -> None:
 def movies(folder: str, seeds: range) -> None:
     """A replay of people's choices between reviews."""
     study = people.load(folder, "movie")
-    print_arms("Movie reviews, AUC", np.mean([replay(study, s) for s in seeds], 0))
+    print_arms("Movie reviews, AUC", [replay(study, s) for s in seeds])

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from skweak_pairs import Pairs
+
+HELD_OUT = 0.3
 
 
 @dataclass(frozen=True)
@@ -16,14 +19,30 @@ class Study:
     y: np.ndarray
     items: pd.DataFrame
 
-    def split(self, seed: int, share: float) -> tuple[np.ndarray, ...]:
+    def split(self, seed: int) -> tuple[np.ndarray, ...]:
         """Give held-out items, shuffled rows without them, and rows within them."""
         # The file's own order came from a plain small seed, which must not recur.
         rng, n_items = np.random.default_rng([seed, 3]), len(self.items)
-        held_out = rng.permutation(n_items) < round(share * n_items)
+        held_out = rng.permutation(n_items) < round(HELD_OUT * n_items)
         n_held_out = held_out[self.pairs.index].sum(axis=1)
         train = rng.permutation(np.flatnonzero(n_held_out == 0))
         return held_out, train, np.flatnonzero(n_held_out == 2)
+
+    def answers(self, rows: np.ndarray, features=None) -> tuple[Pairs, np.ndarray]:
+        """Give some answers as a file would, with no item that they do not hold."""
+        pairs = self.pairs[rows]
+        used, index = np.unique(pairs.index, return_inverse=True)
+        items = (pairs.items if features is None else features)[used]
+        return Pairs(items, index.reshape(-1, 2), raters=pairs.raters), self.y[rows]
+
+    def quality(self, scores: np.ndarray, split: tuple) -> float:
+        """Give the held-out AUC or, with no labels, the share ordered rightly."""
+        held_out, _, test = split
+        if "y" in self.items:
+            known = held_out & self.items.y.notna().to_numpy()
+            return roc_auc_score(self.items.y[known], scores[known])
+        test = test[self.y[test] != 0]
+        return np.mean(np.diff(scores[self.pairs.index[test]])[:, 0] * self.y[test] > 0)
 
 
 def load(folder: str, name: str) -> Study:

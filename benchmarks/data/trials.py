@@ -71,6 +71,14 @@ class Trial:
         """Train a model on the true labels of the same items, and test it."""
         return self.accuracy(model.fit(self.items, self.labels))
 
+    def by_baseline(self, baseline: Any, y: np.ndarray) -> float:
+        """Test a baseline on standardised features, calling the top share positive."""
+        scaler = StandardScaler().fit(self.items)
+        items = scaler.transform(self.items)
+        score = baseline(Pairs(items, self.pairs.index), y)
+        threshold = np.quantile(score(items), 1 - self.prior)
+        return self.accuracy_of(score(scaler.transform(self.X_test)) > threshold)
+
     def encoded(self) -> "Trial":
         """Give the same trial with a DataFrame's columns as numbers."""
         if not hasattr(self.items, "columns"):
@@ -178,14 +186,10 @@ def vote_trial(folder: str, seed: int, protocol: str = "confdiff") -> Trial:
 
 
 def humour(folder: str, seed: int) -> tuple[Pairs, np.ndarray, Any, np.ndarray]:
-    """Give comparisons among three quarters of the texts, and the rest with labels."""
-    import pandas as pd
+    """Give comparisons among the training texts, and the other texts with labels."""
+    from benchmarks.data import people  # needs pandas
 
-    items = pd.read_csv(f"{folder}/humour_items.csv.gz", index_col="id")
-    votes = pd.read_csv(f"{folder}/humour_pairs.csv.gz")
-    pairs = Pairs.from_frame(items.text, votes, first="a", second="b")
-    differences = ((votes.votes_b - votes.votes_a) / 5).to_numpy()
-    held_out = np.random.default_rng(seed).random(len(items)) < 0.25
-    rows = ~held_out[pairs.index].any(axis=1)
-    labels = items.y[held_out].to_numpy()
-    return pairs[rows], differences[rows], items.text[held_out], labels
+    study = people.load(folder, "humour")
+    (held_out, train, _), items = study.split(seed), study.items
+    pairs, labels = Pairs(items.text, study.pairs.index[train]), items.y.to_numpy()
+    return pairs, study.y[train], items.text[held_out], labels[held_out]

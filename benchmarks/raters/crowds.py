@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.data.crowds import ALL_GOOD, CROWDS, MIXED, Crowd
 from benchmarks.data.trials import draw, five_point
 from benchmarks.linear import LinearBradleyTerry, LinearMatching
-from benchmarks.report import print_figure
+from benchmarks.report import print_figure, print_spread
 from skweak_pairs import (
     ConfDiffClassifier,
     CRCRClassifier,
@@ -36,7 +36,7 @@ METHODS = {
 def accuracies(
     folder: str, seeds: range, method: str, crowd: Crowd, **params: Any
 ) -> np.ndarray:
-    """Give the mean accuracy with raters unnamed, named, and on exact confidences."""
+    """Give each seed's accuracy with raters unnamed, named, and on exact answers."""
     (make, signal), found = METHODS[method], []
     for table, seed in product(TABLES, seeds):
         trial = draw(folder, table, "boosted", seed, N_PAIRS, PRIOR)
@@ -50,27 +50,28 @@ def accuracies(
         model = make(random_state=seed, **params)
         data = (pairs, y), (named, y), (pairs, exact)
         found.append([trial.accuracy(model.fit(*each)) for each in data])
-    return np.mean(found, axis=0)
+    return np.reshape(found, (len(TABLES), -1, 3)).mean(axis=0).T
 
 
 def _print(what: str, found: np.ndarray, least: float | None) -> None:
-    print_figure(f"{what}: raters unnamed", found[0])
-    print_figure(f"{what}: raters named", found[1], least)
-    print_figure(f"{what}: exact answers", found[2])
+    print_spread(f"{what}: raters unnamed", found[0])
+    print_spread(f"{what}: raters named", found[1], least)
+    print_spread(f"{what}: exact answers", found[2])
 
 
 def methods(folder: str, seeds: range) -> None:
     """Each method on a crowd in which some guess and some answer backwards."""
     for method in METHODS:
         found = accuracies(folder, seeds, method, MIXED)
-        least = found[2] - 0.02 if method in ("matching", "CRCR") else found[0]
+        unnamed, _, exact = found.mean(axis=1)
+        least = exact - 0.02 if method in ("matching", "CRCR") else unnamed
         _print(f"Mixed crowd, {method}", found, least)
 
 
 def good_raters(folder: str, seeds: range) -> None:
     """What naming the raters costs if all of them are good."""
     for method in METHODS:
-        unnamed, named, _ = accuracies(folder, seeds, method, ALL_GOOD)
+        unnamed, named, _ = accuracies(folder, seeds, method, ALL_GOOD).mean(axis=1)
         print_figure(
             f"Cost of naming good raters, {method}", unnamed - named, high=3e-3
         )
@@ -80,7 +81,7 @@ def backbones(folder: str, seeds: range) -> None:
     """Trees and the MLP on the mixed crowd."""
     for backbone, method in product(("trees", "mlp"), ("matching", "Bradley-Terry")):
         found = accuracies(folder, seeds, method, MIXED, backbone=backbone)
-        _print(f"Mixed crowd, {method}, {backbone}", found, found[0])
+        _print(f"Mixed crowd, {method}, {backbone}", found, found[0].mean())
 
 
 def other_crowds(folder: str, seeds: range) -> None:
@@ -88,4 +89,4 @@ def other_crowds(folder: str, seeds: range) -> None:
     for name, crowd in CROWDS.items():
         if crowd not in (MIXED, ALL_GOOD):
             found = accuracies(folder, seeds, "matching", crowd)
-            _print(f"Matching, {name}", found, found[0])
+            _print(f"Matching, {name}", found, found[0].mean())

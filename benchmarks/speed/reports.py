@@ -34,7 +34,7 @@ def against_a_fit(folder: str, repeats: range) -> None:
         table(600, 1000),
         table(100_000, 100_000),
     )
-    rows = study.split(0, 0.3)[1][:1000]
+    rows = study.split(0)[1][:1000]
     winners, graded = BradleyTerryClassifier(prior=0.5), ConfidenceMatchingClassifier()
     cases = {
         "Bradley-Terry, 1,000 movie choices": (
