@@ -8,6 +8,7 @@ from pathlib import Path
 from .entries import csv_table, fill, marks, published, summarise
 from .gaps import cause
 from .labels import name_dataset, name_setting
+from .page import READINGS, counts, readings
 from .plan import Cell, Table, matches, read_protocol
 from .store import Store
 
@@ -28,7 +29,9 @@ def write_tables(tables: list[Table], store: Store) -> Path:
 def render(tables: list[Table], store: Store) -> str:
     """Give the text of all the tables."""
     parts = {t.name: (_sweep if t.plot else _blocks)(t, store) for t in tables}
-    return fill("tables.rst", parts | {"versions": _versions(store)})
+    parts |= {t.name: readings(t, store, {}) for t in tables if t.name == READINGS}
+    parts |= {"counts": counts(tables, store), "versions": _versions(store)}
+    return fill("tables.rst", parts)
 
 
 def _why_not_run(cell: Cell) -> str:

@@ -1,16 +1,21 @@
 """The manual's page on the papers, filled from the saved results."""
 
+from itertools import product
 from pathlib import Path
-
-import numpy as np
 
 from .entries import csv_table, fill, published, summarise
 from .gaps import GAP, UNEXPLAINED, cause, gap
 from .labels import name_dataset, name_paper
-from .plan import Table
+from .plan import Cell, Table, matches
 from .store import Store
 
 READINGS = "crcr-readings"
+# The page shows the cells that a reader can run again in minutes.
+SMALL = {"dataset": ["optdigits", "pendigits"], "prior": [0.5, 0.2]}
+_SHOWN = {
+    "sconf-gaussian": {"method": ["Sconf-Unbiased"], "noise": [0]},
+    "confdiff-uci": SMALL | {"method": ["ConfDiff-ABS"], "prior": [0.5]},
+}
 
 
 def write_page(tables: list[Table], store: Store, folder: Path) -> Path:
@@ -23,28 +28,38 @@ def write_page(tables: list[Table], store: Store, folder: Path) -> Path:
 
 def render(tables: list[Table], store: Store) -> str:
     """Give the page's text."""
-    parts = {t.name: _readings(t, store) for t in tables if t.name == READINGS}
-    return fill("page.rst", parts | {"counts": _counts(tables, store)})
+    parts = {t.name: readings(t, store, SMALL) for t in tables if t.name == READINGS}
+    return fill("page.rst", parts | {"papers": _own_methods(tables, store)})
 
 
-def _readings(table: Table, store: Store) -> str:
+def _own_methods(tables: list[Table], store: Store) -> str:
+    lines = [["Method", "Data", "Paper", "Here"]]
+    for table in tables:
+        for cell in table.cells() if table.name in _SHOWN else ():
+            if matches(cell.place, _SHOWN[table.name] | {"column": ["Protocol"]}):
+                place = cell.place["method"], name_dataset(cell.place["dataset"])
+                lines.append([*place, published(cell), _entry(cell, store)])
+    return csv_table("Test accuracy: mean ± standard deviation of five seeds", lines)
+
+
+def _entry(cell: Cell, store: Store) -> str:
+    return summarise(store.results(cell.run())).partition(" (")[0]
+
+
+def readings(table: Table, store: Store, where: dict[str, list]) -> str:
+    """Give the table of CRCR's three readings, in the cells that match `where`."""
     lines = [["Prior", "Data", "Paper", *table.columns]]
-    distances = []
-    for row in table.rows():
-        for dataset in table.datasets:
-            cells = [table.cell(dataset, row, column) for column in table.columns]
+    for row, dataset in product(table.rows(), table.datasets):
+        cells = [table.cell(dataset, row, column) for column in table.columns]
+        if matches(cells[0].place, where):
             place = [str(row["prior"]), name_dataset(dataset), published(cells[0])]
-            entries = (summarise(store.results(cell.run())) for cell in cells)
-            lines.append(place + [entry.partition(" (")[0] for entry in entries])
-            if None not in (gaps := [gap(cell, store) for cell in cells]):
-                distances.append(np.abs(gaps))
-    if distances:
-        means = (f"{mean:.3f}" for mean in np.mean(distances, axis=0))
-        lines.append(["", "Mean gap", "", *means])
-    return csv_table("Test accuracy of CRCR-ABS: mean ± standard deviation", lines)
+            lines.append(place + [_entry(cell, store) for cell in cells])
+    caption = "Test accuracy of CRCR-ABS: mean ± standard deviation of three seeds"
+    return csv_table(caption, lines)
 
 
-def _counts(tables: list[Table], store: Store) -> str:
+def counts(tables: list[Table], store: Store) -> str:
+    """Give the table of how many published cells were run, and came close."""
     lines = [
         ["Table", "Published", "Run", f"Within {GAP}", "Cause shown", "Unexplained"]
     ]
@@ -56,6 +71,6 @@ def _counts(tables: list[Table], store: Store) -> str:
         causes = [cause(cell, store) for cell in cells if gap(cell, store) is not None]
         near, unexplained = causes.count(None), causes.count(UNEXPLAINED)
         shown = len(causes) - near - unexplained
-        counts = (len(cells), len(causes), near, shown, unexplained)
-        lines.append([f"{name_paper(table.paper)}, {table.title}", *map(str, counts)])
+        sizes = (len(cells), len(causes), near, shown, unexplained)
+        lines.append([f"{name_paper(table.paper)}, {table.title}", *map(str, sizes)])
     return csv_table("The number of cells in each of the papers' tables", lines)

@@ -59,7 +59,7 @@ def test_a_gap_is_unexplained_until_a_run_halves_it(
         rerun = TABLES["check-crcr-batch"].cell("mnist", row, "One norm").run()
         store.add(rerun, {}, {"seed": 0, "accuracy": batch})
     assert gaps.cause(cell, store) == cause
-    assert f'prior 0.5",240,1,{counts}\n' in page.render([table], store)
+    assert page.counts([table], store).endswith(f'prior 0.5",240,1,{counts}')
 
 
 def test_no_cause_covers_a_cell_that_was_not_looked_into(tmp_path):
