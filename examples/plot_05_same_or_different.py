@@ -30,30 +30,11 @@ answers = rng.random(3000) < np.where(is_same, rightly, wrongly)
 pairs = Pairs(X_train, index, raters=raters)
 
 # %%
-# Held-out answers become likelier with each class, until there are enough classes.
-# Candidates with too few or too many warn of that, which is expected in a search.
-import warnings
-
-import matplotlib.pyplot as plt
-from sklearn.model_selection import GridSearchCV
-
+# The fit counts the classes that held-out answers tell apart.
 from skweak_pairs import SameClassClassifier
-from skweak_pairs.exceptions import WeakFitWarning
-from skweak_pairs.model_selection import fewest_classes
 
-grid = {"n_classes": [2, 3, 4, 5, 6]}
-classifier = SameClassClassifier(backbone="linear")
-search = GridSearchCV(classifier, grid, cv=3, refit=fewest_classes)
-with warnings.catch_warnings(action="ignore", category=WeakFitWarning):
-    model = search.fit(pairs, answers).best_estimator_
-
-plt.plot(grid["n_classes"], search.cv_results_["mean_test_score"], "o-")
-plt.axvline(model.n_classes_, color="grey", linestyle="--", label="Chosen")
-plt.xticks(grid["n_classes"])
-plt.xlabel("Number of classes")
-plt.ylabel("Log-likelihood of a held-out answer")
-plt.legend()
-plt.show()
+model = SameClassClassifier().fit(pairs, answers)
+print(f"Found {model.n_classes_} classes.")
 
 # %%
 # The classes have no names yet. It is enough to label the clearest item of each.
@@ -65,8 +46,14 @@ print(f"Accuracy on new digits: {model.score(X_test, y_test):.3f}")
 
 # %%
 # The fit has also found how each rater answers.
+import matplotlib.pyplot as plt
+
 found = model.raters_
-for row in zip(
-    found["rater"], found["same_rightly"], found["same_wrongly"], strict=True
-):
-    print("{}: says 'same' rightly {:.2f}, wrongly {:.2f}".format(*row))
+plt.scatter(found["same_wrongly"], found["same_rightly"])
+for name, (right, wrong) in rates.items():
+    plt.plot(wrong, right, "kx")
+    plt.annotate(name, (wrong, right), (8, -12), textcoords="offset points")
+plt.gca().set(xlim=(0, 1), xlabel="Says 'same' of different digits")
+plt.gca().set(ylim=(0, 1.05), ylabel="Says 'same' of equal digits")
+plt.title("Each rater's rates, with a cross at the true ones")
+plt.show()

@@ -1,6 +1,6 @@
 """
-A DataFrame of ratings
-======================
+A table of ratings
+==================
 
 The usual real case: one table of items, with mixed columns and gaps, and one table of
 answers in words. The question is which of two customers is more likely to leave. Both
@@ -43,21 +43,20 @@ answers = pd.DataFrame(
 answers.head()
 
 # %%
-# Join the tables by id and turn the words into differences. Hold out some of the
-# answers to check the model by.
+# The reader joins the tables by id, and turns the words into differences. The default
+# model would take this table as it is, with trees. A linear one has weights to read,
+# and needs the columns encoded. Some of the answers are held out to check it by.
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from skweak_pairs import ConfidenceMatchingClassifier, Pairs, Pairwise
-from skweak_pairs.signals import RatingScaler
+from skweak_pairs import ConfidenceMatchingClassifier, Pairwise
+from skweak_pairs.io import read_pairs
 
-pairs = Pairs.from_frame(
-    customers, answers, first="left", second="right", id="customer"
-)
-differences = RatingScaler(scale=scale).fit_transform(answers["answer"])
+names = {"first": "left", "second": "right", "answer": "answer", "id": "customer"}
+pairs, differences = read_pairs(answers, scale=scale, items=customers, **names)
 train, test = train_test_split(range(len(pairs)), random_state=0)
 
 columns = make_column_transformer(

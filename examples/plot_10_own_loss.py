@@ -56,7 +56,7 @@ if __name__ == "__main__":
 if __name__ == "__main__":
     command = """-m benchmarks.reproduce sconf-gaussian --dataset gaussian_B
         --where noise=0.1 --column Protocol Defaults --seed 0 1 2
-        --estimator examples.plot_own_loss:model"""
+        --estimator examples.plot_10_own_loss:model"""
     root = Path.cwd().parent if Path.cwd().name == "examples" else Path.cwd()
     done = subprocess.run(
         [sys.executable, *command.split()],

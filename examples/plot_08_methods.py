@@ -3,7 +3,7 @@ The methods compared
 ====================
 
 Every classifier learns to tell even digits from odd ones, from 400 pairs of the kind
-that it assumes. This is one small task: see :doc:`/choosing` for a wider comparison.
+that it assumes. This is one small task: see :doc:`/measurements` for more.
 """
 
 # %%
