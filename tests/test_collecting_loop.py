@@ -1,4 +1,4 @@
-"""The loop of "Collecting comparisons", run from its own lines on real files."""
+"""The manual's loop of collecting answers, run from its own lines on real files."""
 
 import json
 import re
@@ -123,7 +123,7 @@ def test_three_rounds_come_back_as_they_left(study, suffix, send, answer, read):
         sent += marked(study["pairs"])
         run(send, number)
         answer(Path(f"round{number}.{suffix}"), rng)
-        for name in (read, "check-raters", "next-round"):
+        for name in (read, "next-round"):
             run(name)
         assert marked(study["asked"]) == sorted(sent)
         assert len(study["answered"]) == len(sent) - 15 * number

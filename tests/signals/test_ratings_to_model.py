@@ -1,30 +1,30 @@
-"""The manual's path from a file of ratings to a fitted model."""
+"""The path from a file of ratings to a fitted model."""
 
 import numpy as np
 import pytest
-from manual import block
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
 
-from skweak_pairs import ConfidenceMatchingClassifier, Pairs
+from skweak_pairs import ConfidenceMatchingClassifier, Pairs, Pairwise
 from skweak_pairs.signals import RatingScaler
 
 pd = pytest.importorskip("pandas")
 
 
 @pytest.mark.filterwarnings("error::skweak_pairs.exceptions.WeakFitWarning")
-def test_the_manuals_ten_lines_learn_to_spot_jokes(data_dir, monkeypatch):
+def test_margins_of_votes_teach_a_model_to_spot_jokes(data_dir):
     if not (data_dir / "humour_pairs.csv.gz").exists():
         pytest.skip("needs the humour tables")
-    code = block("collecting", "humour")
-    assert len(code.splitlines()) <= 10
-    monkeypatch.chdir(data_dir)
-    names = {}
-    exec(code, names)
-    is_joke = pd.read_csv("humour_items.csv.gz")["y"]
-    auc = roc_auc_score(is_joke, names["model"].decision_function(names["texts"]))
-    assert auc > 0.8
+    items = pd.read_csv(data_dir / "humour_items.csv.gz", index_col="id")
+    votes = pd.read_csv(data_dir / "humour_pairs.csv.gz")
+    pairs = Pairs.from_frame(items["text"], votes, first="a", second="b")
+    classifier = ConfidenceMatchingClassifier(prior=0.84)
+    model = make_pipeline(Pairwise(TfidfVectorizer()), classifier)
+    model.fit(pairs, (votes["votes_b"] - votes["votes_a"]) / 5)
+    assert roc_auc_score(items["y"], model.decision_function(items["text"])) > 0.8
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from manual import block
 from PIL import Image
 from pretrained import need_model, save_image_model
 
+from skweak_pairs import ConfidenceMatchingClassifier
 from skweak_pairs.encoders import ImageEncoder
 from skweak_pairs.exceptions import RaterWarning
 
@@ -37,13 +38,13 @@ def write_choices(rng):
 def names(tmp_path, monkeypatch):
     """Give what the page has imported before its first step."""
     monkeypatch.chdir(tmp_path)
-    exec(block("walkthrough", "four-lines").split("\n\n")[0], found := {})
+    exec(block("index", "four-lines").split("\n\n")[0], found := {})
     return found
 
 
 def test_the_readme_has_the_same_four_lines():
     readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
-    assert block("walkthrough", "four-lines") in readme
+    assert block("index", "four-lines") in readme
 
 
 def test_a_file_of_choices_becomes_a_report_and_a_served_model(names, capsys):
@@ -53,15 +54,16 @@ def test_a_file_of_choices_becomes_a_report_and_a_served_model(names, capsys):
         pytest.warns(UserWarning, match="10 row.s. have no answer"),
         pytest.warns(RaterWarning, match="'r4' answer backwards"),
     ):
-        exec(block("walkthrough", "four-lines"), names)
+        exec(block("index", "four-lines"), names)
     assert (len(names["pairs"]), len(names["pairs"].items)) == (1490, 90)
     page = Path("report.html").read_text("utf-8")
     assert "by 5 raters" in page
     assert "dull" not in re.search("Highest.*?<bdi>(.*?)</bdi>", page, re.S)[1]
     model = names["report"].model
+    assert capsys.readouterr().out == "[1 0]\n"
     assert model.predict(["A superb film.", "Boring."]).tolist() == [1, 0]
 
-    exec(block("walkthrough", "export") + "\n" + block("walkthrough", "serve"), names)
+    exec(block("serving", "export"), names)
     expected = model.predict_proba(["A wonderful film."])[0, 1]
     printed = capsys.readouterr().out.strip("[]\n")
     assert float(printed) == pytest.approx(expected, abs=1e-3)
@@ -76,7 +78,7 @@ def test_a_folder_of_photos_becomes_a_report_with_thumbnails(names, monkeypatch)
     shown = np.random.default_rng(0).choice(levels, (200, 2))
     rows = [f"{a}.jpg,{b}.jpg,{max(a, b)}.jpg" for a, b in shown if a != b]
     Path("photos.csv").write_text("\n".join(["left,right,winner", *rows]))
-    exec(block("walkthrough", "photos"), names)
+    exec(block("index", "photos"), names)
     assert (report := names["report"]).agreement.low > 0.85
     assert report.model.predict(["0.jpg", "234.jpg"]).tolist() == [0, 1]
     assert report.html.count("data:image/jpeg") >= 10
@@ -92,8 +94,20 @@ def test_a_table_with_ids_and_five_point_answers_becomes_a_report(names):
     answers["rating"] = np.round(3 + np.diff(np.tanh(3 * size)[index])[:, 0])
     table.to_csv("items.csv", index=False)
     answers.to_csv("ratings.csv", index=False)
-    exec(block("walkthrough", "table"), names)
+    exec(block("index", "table"), names)
     report = names["report"]
     assert min(report.agreement.low, report.baseline.low, report.accuracy.low) > 0.8
     highest = re.search("Highest.*?Item <bdi>(...)</bdi>", report.html, re.S)[1]
     assert size[ids.index(highest)] > 0.5
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_fine_tuning_trains_only_the_last_block_and_the_head():
+    need_model("image")
+    exec(block("networks", "fine-tuning"), names := {})
+    images = np.random.default_rng(0).integers(256, size=(16, 2, 14, 14, 3), dtype="u1")
+    model = ConfidenceMatchingClassifier(prior=0.5, backbone=names["backbone"])
+    model.set_params(backbone__max_epochs=1).fit(images, np.linspace(-1, 1, 16))
+    before, after = (m.body.state_dict() for m in (names["Dino"](), model.module_))
+    changed = {key.split(".")[2] for key in before if not before[key].equal(after[key])}
+    assert changed == {"11"}
