@@ -1,5 +1,6 @@
 """Confidences of pairs, computed from a teacher's posteriors."""
 
+from abc import abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY
 from typing import Any, Self
@@ -11,7 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._answers import Difference, Similarity, split_labels
-from .._pairs import Pairs, as_pairs, holds_pairs, text_pairs_advice
+from .._pairs import Pairs, as_pairs, fingerprint, holds_pairs, text_pairs_advice
 from .._utils import (
     Floats,
     Seed,
@@ -23,7 +24,9 @@ from .._utils import (
     with_parameters,
 )
 from ._default_teacher import default_teacher
-from ._seeding import rng_for, seeded_clone
+
+# These move on with each draw, where a seed starts again.
+GENERATORS = (np.random.Generator, np.random.RandomState)
 
 
 @with_parameters
@@ -33,24 +36,21 @@ class TeacherSignal(BaseEstimator):
     Parameters
     ----------
     estimator : classifier, optional
-        The teacher: any binary classifier with ``predict_proba``, which gets the
-        items as they are. The default is logistic regression on standardised
-        features. It flattens images, and in a DataFrame fills missing numbers with
-        the mean and one-hot encodes the other columns.
+        The teacher: a binary classifier with ``predict_proba``, which gets the items as
+        they are. The default is logistic regression on standardised features or pixels,
+        with a DataFrame's gaps filled by the mean and its words one-hot encoded.
     spreader : PosteriorSpreader, optional
         Rescales the posteriors, after the shift to `prior` and before the noise.
     noise_ratio : float, default=1.0
         Share of the pairs that get noise.
     prefit : bool, default=False
-        Whether `estimator` is already fitted. It is then used as it is, and clones
-        of this signal share it.
+        Whether to use `estimator` as it is, already fitted. Clones then share it.
     prior : float, optional
         The `prior` given to :func:`sample_pairs`. Posteriors depend on the share of
         positives, so the teacher's are shifted from ``teacher_prior_`` to it.
     random_state : int, Generator or RandomState, optional
-        Seeds the noise, and a teacher whose own ``random_state`` is None. With an
-        integer, the same pairs in the same order get the same noise again, and any
-        others get new noise. A generator gives new noise at each call.
+        Seeds the noise, and a teacher that has no seed. An integer repeats the noise
+        only for the same pairs in the same order, and a generator never repeats it.
 
     Attributes
     ----------
@@ -81,10 +81,6 @@ class TeacherSignal(BaseEstimator):
         y : array-like of shape (n_items,), optional
             Their labels, of two classes; the one that sorts last is positive. Only
             a ``prefit`` teacher does without them.
-
-        Returns
-        -------
-        self
         """
         name = type(self).__name__
         if isinstance(X, Pairs):
@@ -101,19 +97,30 @@ class TeacherSignal(BaseEstimator):
         prior = None if self.prior is None else check_prior(self.prior)
         share = None if y is None else float(split_labels(X, y)[1].mean())
 
-        with self._teacher_config():
-            teacher = self._fit_teacher(X, y)
-            posteriors = _positive_column(teacher, X)
+        teacher = self._fit_teacher(X, y)
+        posteriors = self._predict(teacher, X)
         share = float(posteriors.mean()) if share is None else share
         odds_ratio = 1.0 if prior is None else _odds(prior) / _odds(check_prior(share))
-        self.spreader_ = (
-            None
-            if self.spreader is None
-            else clone(self.spreader).fit(_shift(posteriors, odds_ratio))
-        )
+        self.spreader_ = None
+        if self.spreader is not None:
+            self.spreader_ = clone(self.spreader).fit(_shift(posteriors, odds_ratio))
         self.estimator_, self.teacher_prior_ = teacher, share
         self._odds_ratio, self._item_rank = odds_ratio, item_rank(X)
         return self
+
+    def transform(self, X: Any) -> Floats:
+        """Give the confidence of each pair.
+
+        Parameters
+        ----------
+        X : Pairs or array of shape (n_pairs, 2, ...)
+            The pairs.
+
+        Returns
+        -------
+        ndarray of shape (n_pairs,)
+        """
+        return self._confidences(self._posteriors(X), self._rng_for(X))
 
     def _teacher_config(self) -> AbstractContextManager[None]:
         """Keep the default teacher on arrays. The user's own may need the setting."""
@@ -131,15 +138,23 @@ class TeacherSignal(BaseEstimator):
             )
         if self.prefit:
             return teacher
-        return seeded_clone(teacher, make_rng(self.random_state)).fit(
-            X, column_or_1d(y)
-        )
+        teacher = seeded_clone(teacher, make_rng(self.random_state))
+        with self._teacher_config():
+            return teacher.fit(X, column_or_1d(y))
+
+    def _predict(self, teacher: Any, items: Any) -> Floats:
+        with self._teacher_config():
+            probabilities = np.asarray(teacher.predict_proba(items), dtype=np.float64)
+        if probabilities.shape[1:] != (2,):
+            raise ValueError(
+                "The teacher must be a binary classifier whose predict_proba has shape "
+                f"(n_items, 2); got {probabilities.shape}."
+            )
+        return probabilities[:, 1]
 
     def _check_noise(self) -> tuple[float, float]:
-        return (
-            check_number(self.noise, "noise"),
-            check_number(self.noise_ratio, "noise_ratio", 0, 1, closed="both"),
-        )
+        noise = check_number(self.noise, "noise")
+        return noise, check_number(self.noise_ratio, "noise_ratio", 0, 1, closed="both")
 
     def _posteriors(self, X: Any) -> Floats:
         """Give both posteriors of each pair, asking about each item once."""
@@ -154,9 +169,7 @@ class TeacherSignal(BaseEstimator):
         if not len(pairs):
             return np.empty((0, 2))
         items, index = used_items(pairs.items, pairs.index)
-        with self._teacher_config():
-            posteriors = _positive_column(self.estimator_, items)
-        posteriors = _shift(posteriors, self._odds_ratio)
+        posteriors = _shift(self._predict(self.estimator_, items), self._odds_ratio)
         if self.spreader_ is not None:
             posteriors = self.spreader_.transform(posteriors)
         return posteriors[index]
@@ -169,11 +182,19 @@ class TeacherSignal(BaseEstimator):
         noisy[rows] += rng.normal(0, noise, (len(rows), *values.shape[1:]))
         return noisy
 
-    def _noise_rng(self, X: Any) -> np.random.Generator:
-        # Without noise, it is not worth reading the items again.
-        if not all(self._check_noise()):
-            return make_rng(self.random_state)
-        return rng_for(as_pairs(X), self.random_state)
+    def _rng_for(self, X: Any, *, always_draws: bool = False) -> np.random.Generator:
+        """Make a generator that repeats only for the same seed and the same pairs."""
+        seed, rng = self.random_state, make_rng(self.random_state)
+        repeats = seed is not None and not isinstance(seed, GENERATORS)
+        # Where nothing is drawn, it is not worth reading the items again.
+        if repeats and (always_draws or all(self._check_noise())) and len(X):
+            entropy = [int(rng.integers(2**63)), fingerprint(as_pairs(X))]
+            return np.random.default_rng(entropy)
+        return rng
+
+    @abstractmethod
+    def _confidences(self, posteriors: Floats, rng: np.random.Generator) -> Floats:
+        """Give each pair's noisy confidence, from posteriors of shape (n_pairs, 2)."""
 
     def _differences(self, posteriors: Floats, rng: np.random.Generator) -> Floats:
         return Difference().implied(*self._add_noise(posteriors, rng).T)
@@ -189,14 +210,21 @@ class TeacherSignal(BaseEstimator):
         return twin
 
 
-def _positive_column(teacher: Any, items: Any) -> Floats:
-    probabilities = np.asarray(teacher.predict_proba(items), dtype=np.float64)
-    if probabilities.ndim != 2 or probabilities.shape[1] != 2:
-        raise ValueError(
-            "The teacher must be a binary classifier whose predict_proba has shape "
-            f"(n_items, 2); got {probabilities.shape}."
-        )
-    return probabilities[:, 1]
+def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
+    """Clone `estimator`, with a seed wherever its `random_state` was left None."""
+    twin = clone(estimator)
+    for name, value in sorted(twin.get_params().items()):
+        if name.split("__")[-1] == "random_state" and value is None:
+            twin.set_params(**{name: draw_seed(rng)})
+        # A splitter is no estimator, so get_params does not look inside it.
+        if hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None:
+            value.random_state = draw_seed(rng)
+    return twin
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """Draw a seed that every library accepts."""
+    return int(rng.integers(2**31 - 1))
 
 
 def _odds(share: float) -> float:
@@ -224,28 +252,13 @@ class ConfidenceDifference(TeacherSignal):
     Examples
     --------
     >>> from skweak_pairs import Pairs
-    >>> from skweak_pairs.signals import ConfidenceDifference
     >>> items, labels = [[-2.0], [-1.0], [1.0], [2.0]], [0, 0, 1, 1]
     >>> signal = ConfidenceDifference().fit(items, labels)
     >>> signal.transform(Pairs(items, [[0, 3], [3, 2]])).round(1)
     array([ 0.6, -0.1])
     """
 
-    def transform(self, X: Any) -> Floats:
-        """Give the confidence difference of each pair.
-
-        Parameters
-        ----------
-        X : Pairs or array of shape (n_pairs, 2, ...)
-            The pairs.
-
-        Returns
-        -------
-        ndarray of shape (n_pairs,)
-            In [-1, 1] before noise; positive where the second item is more likely
-            positive.
-        """
-        return self._differences(self._posteriors(X), self._noise_rng(X))
+    _confidences = TeacherSignal._differences
 
 
 @with_parameters
@@ -263,24 +276,10 @@ class SimilarityConfidence(TeacherSignal):
     Examples
     --------
     >>> from skweak_pairs import Pairs
-    >>> from skweak_pairs.signals import SimilarityConfidence
     >>> items, labels = [[-2.0], [-1.0], [1.0], [2.0]], [0, 0, 1, 1]
     >>> signal = SimilarityConfidence().fit(items, labels)
     >>> signal.transform(Pairs(items, [[0, 3], [3, 2]])).round(1)
     array([0.3, 0.6])
     """
 
-    def transform(self, X: Any) -> Floats:
-        """Give the similarity confidence of each pair.
-
-        Parameters
-        ----------
-        X : Pairs or array of shape (n_pairs, 2, ...)
-            The pairs.
-
-        Returns
-        -------
-        ndarray of shape (n_pairs,)
-            In [0, 1].
-        """
-        return self._similarities(self._posteriors(X), self._noise_rng(X))
+    _confidences = TeacherSignal._similarities

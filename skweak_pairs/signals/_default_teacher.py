@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from .._utils import is_frame, item_rank
+from .._utils import frame_arrays, is_frame, item_rank
 
 
 def default_teacher(items: Any) -> Pipeline:
@@ -31,17 +31,12 @@ def default_teacher(items: Any) -> Pipeline:
 
 
 def _table_encoder(frame: Any) -> Any:
-    numeric = np.array(
-        [np.asarray(frame[name]).dtype.kind in "biuf" for name in frame.columns]
-    )
+    numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+    numeric = np.array([column.dtype.kind in "biuf" for column in frame_arrays(frame)])
     if numeric.all():
-        return _number_encoder()
+        return numbers
     categories = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=100)
-    return make_column_transformer((_number_encoder(), numeric), (categories, ~numeric))
-
-
-def _number_encoder() -> Pipeline:
-    return make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+    return make_column_transformer((numbers, numeric), (categories, ~numeric))
 
 
 def flatten_images(images: Any) -> NDArray[Any]:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 
 from .._answers import split_labels
@@ -46,17 +46,19 @@ def sample_pairs(
 ) -> Pairs:
     """Draw random pairs of items.
 
+    A draw that uses labels is stratified: each combination of classes gets its
+    expected number of pairs, to within one.
+
     Parameters
     ----------
     X : array, DataFrame, sparse matrix or list of shape (n_items, ...)
         Single items.
     y : array-like of shape (n_items,), optional
-        Their labels, of two classes; the one that sorts last is positive. Needed
-        for `prior`, and for any `kind` but "all".
+        Labels of two classes, for `prior` and `kind`. The one that sorts last is
+        positive.
     n_pairs : int, optional
-        How many pairs. By default as many as use no item twice, or with `replace`
-        half the number of items. Drawing takes about 75 bytes for each pair, and
-        more than the machine's memory holds is an error.
+        By default as many as use no item twice, or with `replace` half the number of
+        items. Each takes about 75 bytes, and more than the memory holds is an error.
     prior : float, optional
         Share of positives in the population that the pairs come from, before `kind`
         discards any; by default that in `y`. Give the same `prior` to the signal.
@@ -72,31 +74,21 @@ def sample_pairs(
     Returns
     -------
     Pairs
-        Over `X` as given, so that ``np.asarray(y)[pairs.index]`` holds the labels
-        of each pair.
-
-    Notes
-    -----
-    A draw that uses labels is stratified: each combination of classes gets its
-    expected number of pairs, to within one.
+        Over `X` as given, so ``np.asarray(y)[pairs.index]`` holds each pair's labels.
 
     Examples
     --------
     >>> import numpy as np
-    >>> from skweak_pairs.signals import sample_pairs
     >>> X, y = np.arange(400).reshape(200, 2), np.arange(200) % 2
     >>> pairs = sample_pairs(X, y, n_pairs=50, prior=0.2, random_state=0)
-    >>> pairs
-    Pairs(n_pairs=50, n_items=200)
-    >>> float(y[pairs.index].mean())
-    0.2
+    >>> pairs, float(y[pairs.index].mean())
+    (Pairs(n_pairs=50, n_items=200), 0.2)
     """
     check_choice(kind, "kind", _KEPT)
     check_choice(replace, "replace", [False, True])
     if isinstance(X, Pairs):
         raise ValueError("sample_pairs takes single items: pass pairs.items.")
-    n_items = count_items(X)
-    if n_items < 2:
+    if (n_items := count_items(X)) < 2:
         raise ValueError(f"A pair takes two items, but X holds {n_items}.")
     wanted = None if n_pairs is None else check_count(n_pairs, "n_pairs")
     # Without `replace`, more than the items can give gets its own message below.
@@ -132,22 +124,24 @@ def sample_pairs(
         )
 
     rng = make_rng(random_state)
-    quotas = _quotas(chances, wanted or most)
-    classes = rng.permutation(_CLASS_PAIRS.repeat(quotas, axis=0))
+    classes = rng.permutation(_CLASS_PAIRS.repeat(_quotas(chances, wanted or most), 0))
     index = np.empty_like(classes)
     for label in np.unique(classes):
         members, slots = np.flatnonzero(labels == label), classes == label
-        index[slots] = members[_choose(len(members), slots, replace, rng)]
+        if replace:
+            index[slots] = members[_draw_members(len(members), slots, rng)]
+        else:
+            index[slots] = rng.choice(members, np.count_nonzero(slots), replace=False)
     return Pairs(X, index)
 
 
-def _quotas(chances: Floats, n_pairs: int) -> NDArray[np.intp]:
+def _quotas(chances: Floats, n_pairs: int) -> Positions:
     # Rounding the running total keeps each class's demand monotonic in n_pairs.
     totals = np.floor(chances.cumsum() / chances.sum() * n_pairs + 0.5)
     return np.diff(totals, prepend=0).astype(np.intp)
 
 
-def _most_pairs(chances: Floats, class_sizes: NDArray[np.intp]) -> int:
+def _most_pairs(chances: Floats, class_sizes: Positions) -> int:
     def runs_out(n_pairs: int) -> bool:
         positives = _quotas(chances, n_pairs) @ _CLASS_PAIRS.sum(axis=1)
         return bool(np.any([2 * n_pairs - positives, positives] > class_sizes))
@@ -155,15 +149,10 @@ def _most_pairs(chances: Floats, class_sizes: NDArray[np.intp]) -> int:
     return bisect_left(range(1, class_sizes.sum() // 2 + 1), True, key=runs_out)
 
 
-def _choose(
-    n_members: int, slots: Mask, replace: bool, rng: np.random.Generator
-) -> Positions:
-    """Choose one of a class's members for each of the pairs' slots that it fills."""
-    if not replace:
-        return rng.choice(n_members, np.count_nonzero(slots), replace=False)
+def _draw_members(n_members: int, slots: Mask, rng: np.random.Generator) -> Positions:
+    """Fill a class's slots with replacement, but never a pair's two with one member."""
     chosen = rng.integers(n_members, size=slots.shape)
-    both = slots.all(axis=1)
-    if both.any():
+    if (both := slots.all(axis=1)).any():
         if n_members < 2:
             raise ValueError(
                 "One class has a single item, which cannot be paired with itself. "

@@ -9,29 +9,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted
 
-from .._answers import (
-    AnswerKind,
-    Both,
-    Difference,
-    Order,
-    SameClass,
-    Winner,
-    split_labels,
-)
+from .._answers import AnswerKind, Both, Order, SameClass, Winner, split_labels
 from .._orient import orient
 from .._pairs import Pairs
 from .._unwrap import final_step
 from .._utils import Seed, check_prior, make_rng, with_parameters
 from ..classifiers import PairClassifier
-from ._confidence import ConfidenceDifference, SimilarityConfidence, TeacherSignal
+from ._confidence import (
+    GENERATORS,
+    ConfidenceDifference,
+    SimilarityConfidence,
+    draw_seed,
+    seeded_clone,
+)
 from ._sampling import sample_pairs
-from ._seeding import GENERATORS, draw_seed, rng_for, seeded_clone
 
-_SIGNALS_FOR = {
-    "difference": (ConfidenceDifference,),
-    "similarity": (SimilarityConfidence,),
-    "both": (ConfidenceDifference, SimilarityConfidence),
-}
+_SIGNALS = {"difference": ConfidenceDifference, "similarity": SimilarityConfidence}
 
 
 @with_parameters
@@ -39,9 +32,8 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Train a pair classifier on comparisons simulated from labelled items.
 
     `fit` draws the kind of pairs that the classifier's method assumes, trains the
-    signal's teacher, and trains the classifier on those pairs alone. The result takes
-    items and labels like any classifier, so Pipelines, searches and
-    ``cross_val_score`` run whole experiments.
+    signal's teacher, and trains the classifier on those pairs alone. It takes items and
+    labels like any classifier, so searches and ``cross_val_score`` run experiments.
 
     Parameters
     ----------
@@ -74,10 +66,8 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         Their positions in the training items.
     confidences_ : ndarray of shape (n_pairs,) or (n_pairs, 2)
         What the classifier was told of them.
-    n_features_in_ : int
-        Number of features of an item, if the classifier records it.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
-        Their names, if the classifier records them.
+    n_features_in_, feature_names_in_ : int, and ndarray of str
+        The number and names of an item's features, if the classifier records them.
 
     Notes
     -----
@@ -85,23 +75,20 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     the noise reverses the teacher's difference. SD's labels are drawn from
     Bernoulli(s). Bradley-Terry's winners are the signs of the noisy differences.
 
-    Where similarities would not say which class is positive, the training labels settle
-    that one bit. An "auto" prior is estimated from the pairs, except that
-    Bradley-Terry, and Sconf with `sampling` other than "all", are given ``prior_``. So
-    is Pcomp, if its prior is the default of 0.5. Any other prior or `positive_class` is
-    never changed.
+    Where similarities would not say which class is positive, the labels settle that one
+    bit. An "auto" prior is estimated from the pairs, except that Bradley-Terry, and
+    Sconf with `sampling` other than "all", are given ``prior_``. So is Pcomp, at its
+    default of 0.5. Any other prior or `positive_class` is never changed.
 
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
     >>> from sklearn.model_selection import cross_val_score
     >>> from skweak_pairs import ConfDiffClassifier
-    >>> from skweak_pairs.signals import ConfidenceDifference, SimulatedSupervision
-    >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> experiment = SimulatedSupervision(
-    ...     ConfDiffClassifier(), ConfidenceDifference(noise=0.1), random_state=0
-    ... )
-    >>> bool(cross_val_score(experiment, X, y).mean() > 0.9)
+    >>> from skweak_pairs.signals import ConfidenceDifference
+    >>> signal = ConfidenceDifference(noise=0.1)
+    >>> model = SimulatedSupervision(ConfDiffClassifier(), signal, random_state=0)
+    >>> bool(cross_val_score(model, *load_breast_cancer(return_X_y=True)).mean() > 0.9)
     True
     """
 
@@ -122,10 +109,6 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             Single items.
         y : array-like of shape (n_items,)
             Their labels, of two classes.
-
-        Returns
-        -------
-        self
         """
         if isinstance(X, Pairs):
             raise ValueError(
@@ -137,8 +120,7 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 "SimulatedSupervision requires y to be passed, but the target y is "
                 "None. Give the items' labels."
             )
-        kind = self._check_parts()
-        prior = self._chosen_prior()
+        kind, prior = self._check_parts(), self._chosen_prior()
         (X,) = indexable(X)
         classes, labels = split_labels(X, y)
         share = float(labels.mean()) if prior is None else prior
@@ -164,9 +146,7 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             signal.set_params(random_state=draw_seed(make_rng(signal.random_state)))
 
         classifier = seeded_clone(self.classifier, classifier_rng)
-        confidences = _SIMULATIONS.get(type(kind), type(signal).transform)(
-            signal, pairs
-        )
+        confidences = _simulate(type(kind), signal, pairs)
         unoriented = _pass_on_prior(final_step(classifier), kind, share)
         classifier.fit(pairs, confidences)
         if len(classifier.classes_) > 2:
@@ -190,7 +170,8 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 "classifier must be a pair classifier, such as CRCRClassifier, or a "
                 f"Pipeline or search that ends in one; got {name}."
             )
-        suitable = _SIGNALS_FOR[method._answer_kind.signal]
+        needed = method._answer_kind.signal
+        suitable = tuple(_SIGNALS.values()) if needed == "both" else (_SIGNALS[needed],)
         if not isinstance(self.signal, suitable):
             wanted = " or ".join(f"{signal.__name__}()" for signal in suitable)
             raise ValueError(
@@ -199,9 +180,8 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return method._answer_kind
 
     def _chosen_prior(self) -> float | None:
-        priors = {
-            check_prior(p) for p in (self.prior, self.signal.prior) if p is not None
-        }
+        given = self.prior, self.signal.prior
+        priors = {check_prior(prior) for prior in given if prior is not None}
         if len(priors) > 1:
             raise ValueError(
                 f"Pairs drawn at prior={self.prior} do not fit a signal with prior="
@@ -210,7 +190,7 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return priors.pop() if priors else None
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Predict the label of each item.
+        """Predict the label of each item, from ``classes_``.
 
         Parameters
         ----------
@@ -220,13 +200,12 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_items,)
-            Values from ``classes_``.
         """
         check_is_fitted(self, "classifier_")
         return self.classes_[self.classifier_.predict(X)]
 
     def predict_proba(self, X: Any) -> NDArray[np.floating]:
-        """Give each item's probability of each class, at the prior ``prior_``.
+        """Give each item's probability of each of ``classes_``, at ``prior_``.
 
         Parameters
         ----------
@@ -236,13 +215,12 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_items, 2)
-            In the order of ``classes_``.
         """
         check_is_fitted(self, "classifier_")
         return self.classifier_.predict_proba(X)
 
     def decision_function(self, X: Any) -> NDArray[np.floating]:
-        """Score each item.
+        """Score each item, above zero for ``classes_[1]``.
 
         Parameters
         ----------
@@ -252,7 +230,6 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_items,)
-            Above zero for ``classes_[1]``.
         """
         check_is_fitted(self, "classifier_")
         return self.classifier_.decision_function(X)
@@ -272,29 +249,20 @@ class SimulatedSupervision(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _orders(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
-    posteriors, rng = signal._posteriors(pairs), signal._noise_rng(pairs)
-    clean = Difference().implied(*posteriors.T)
-    return np.where(clean * signal._differences(posteriors, rng) < 0, -1, 1)
-
-
-def _winners(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
-    return np.sign(signal.transform(pairs))
-
-
-def _same_classes(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
-    posteriors, rng = signal._posteriors(pairs), rng_for(pairs, signal.random_state)
-    return rng.binomial(1, signal._similarities(posteriors, rng))
-
-
-def _both(signal: TeacherSignal, pairs: Pairs) -> NDArray[Any]:
-    posteriors, rng = signal._posteriors(pairs), signal._noise_rng(pairs)
+def _simulate(kind: type[AnswerKind], signal: Any, pairs: Pairs) -> NDArray[Any]:
+    """Give the answers of some kind that the signal's teacher would give."""
+    if kind not in (Order, SameClass, Both):
+        confidences = signal.transform(pairs)
+        return np.sign(confidences) if kind is Winner else confidences
+    posteriors = signal._posteriors(pairs)
+    rng = signal._rng_for(pairs, always_draws=kind is SameClass)
+    if kind is Order:
+        clean = posteriors[:, 1] - posteriors[:, 0]
+        return np.where(clean * signal._differences(posteriors, rng) < 0, -1, 1)
     similarities = signal._similarities(posteriors, rng)
+    if kind is SameClass:
+        return rng.binomial(1, similarities)
     return np.column_stack([similarities, signal._differences(posteriors, rng)])
-
-
-# The kinds of answer that are not just what a signal's `transform` gives.
-_SIMULATIONS = {Order: _orders, Winner: _winners, SameClass: _same_classes, Both: _both}
 
 
 def _pass_on_prior(method: Any, kind: AnswerKind, share: float) -> bool:

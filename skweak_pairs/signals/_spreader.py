@@ -11,18 +11,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils import Floats, check_number
 
-_SMOOTHING = np.exp(-10)
 _GRID_POINTS = 4096
 
 
 class PosteriorSpreader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Spread posteriors that crowd at 0 and 1, as the CRCR paper does.
 
-    A trained teacher is nearly certain of most items, and people are not. This
-    takes the doubt in each posterior on a log scale, ``log(min(p, 1 - p) + e**-10)``,
-    and maps it linearly onto [0, 0.5] where p < 0.5 and onto [1, 0.5] elsewhere.
-    Posteriors never change order, though those beyond the fitted range tie. The
-    results are no longer calibrated probabilities.
+    A trained teacher is nearly certain of most items, and people are not. This maps
+    each posterior's log doubt, ``log(min(p, 1 - p) + e**-10)``, linearly onto [0, 0.5]
+    where p < 0.5 and onto [1, 0.5] elsewhere. None crosses 0.5 or changes order, though
+    those beyond the fitted range tie. The results are no longer calibrated.
+
+    It follows the text of Section 4.2 of Dai, Li and Li (ICML 2025). Their Equation 12
+    rescales only the outliers, and their Equation 13 is negative.
 
     Parameters
     ----------
@@ -36,15 +37,8 @@ class PosteriorSpreader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         The log doubts that map to certainty and to 0.5. If they are equal there is
         nothing to spread, and posteriors pass unchanged.
 
-    Notes
-    -----
-    Section 4.2 of Dai, Li and Li (ICML 2025) says to rescale the points that are not
-    outliers into [0, 1], but its Equation 12 rescales only the outliers and its
-    Equation 13 is negative. This follows the text.
-
     Examples
     --------
-    >>> from skweak_pairs.signals import PosteriorSpreader
     >>> posteriors = [0.0001, 0.001, 0.01, 0.5, 0.99, 0.9999]
     >>> PosteriorSpreader(outlier_fraction=0).fit_transform(posteriors).round(2)
     array([0.  , 0.12, 0.26, 0.5 , 0.74, 1.  ])
@@ -62,10 +56,6 @@ class PosteriorSpreader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
             Probabilities of the positive class.
         y : None
             Ignored.
-
-        Returns
-        -------
-        self
         """
         fraction = check_number(self.outlier_fraction, "outlier_fraction", 0, 1)
         posteriors = _check_posteriors(X)
@@ -75,7 +65,7 @@ class PosteriorSpreader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        """Rescale posteriors.
+        """Rescale posteriors, within [0, 1].
 
         Parameters
         ----------
@@ -85,7 +75,6 @@ class PosteriorSpreader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         Returns
         -------
         ndarray of shape (n,)
-            In [0, 1], none having crossed 0.5.
         """
         check_is_fitted(self, "log_range_")
         posteriors = _check_posteriors(X)
@@ -113,7 +102,7 @@ def _check_posteriors(X: ArrayLike) -> Floats:
 
 
 def _log_doubt(posteriors: Floats) -> Floats:
-    return np.log(np.minimum(posteriors, 1 - posteriors) + _SMOOTHING)
+    return np.log(np.minimum(posteriors, 1 - posteriors) + np.exp(-10))
 
 
 def _relative_density(values: Floats) -> Floats:
