@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 from scipy.stats import multivariate_normal
 from sklearn.utils import Bunch, check_array
@@ -49,8 +49,7 @@ def make_gaussian_setup(
     name : {"A", "B", "C", "D", "figure2"}
         A setup of the paper's synthetic table, or that of its Figure 2.
     n_train, n_test : int, default=800 and 1600
-        The numbers of items. Drawing takes about 54 bytes for each, and more than
-        the machine's memory holds is an error.
+        Each item takes about 54 bytes to draw, and more than memory holds is an error.
     prior : float, default=0.625
         The share of positive items, met as nearly as whole counts allow.
     random_state : int, Generator, RandomState or None, default=None
@@ -60,18 +59,14 @@ def make_gaussian_setup(
     -------
     Bunch
         ``X_train`` of shape (n_train, 2), ``y_train`` of shape (n_train,) in {0, 1},
-        ``X_test``, ``y_test``, ``prior``, and ``posterior``: a function from items
-        of shape (n_items, 2) to their exact probabilities of being positive, of
-        shape (n_items,).
+        ``X_test``, ``y_test``, ``prior``, and ``posterior``: a function from items of
+        shape (n_items, 2) to each one's exact probability of being positive.
 
     Examples
     --------
-    >>> from skweak_pairs.datasets import make_gaussian_setup
     >>> data = make_gaussian_setup("B", random_state=0)
-    >>> data.X_train.shape, int(data.y_train.sum())
-    ((800, 2), 500)
-    >>> data.posterior([[0, 0], [4, 0]]).round(2)
-    array([0.98, 0.07])
+    >>> data.X_train.shape, data.posterior([[0, 0], [4, 0]]).round(2)
+    ((800, 2), array([0.98, 0.07]))
     """
     check_choice(name, "name", _SETUPS)
     n_train, n_test = check_count(n_train, "n_train"), check_count(n_test, "n_test")
@@ -80,31 +75,17 @@ def make_gaussian_setup(
         f"Drawing n_train={n_train:,} and n_test={n_test:,} items",
         "Ask for fewer, or draw several sets with different seeds.",
     )
-    prior = check_prior(prior)
-    rng = make_rng(random_state)
-    X_train, y_train = _draw(name, n_train, prior, rng)
-    X_test, y_test = _draw(name, n_test, prior, rng)
-    return Bunch(
-        X_train=X_train,
-        y_train=y_train,
-        X_test=X_test,
-        y_test=y_test,
-        prior=prior,
-        posterior=partial(gaussian_posterior, name=name, prior=prior),
-    )
-
-
-def _draw(
-    name: str, n_items: int, prior: float, rng: np.random.Generator
-) -> tuple[Floats, NDArray[np.int64]]:
-    y = (rng.permutation(n_items) < round(prior * n_items)).astype(np.int64)
-    X = np.empty((n_items, 2))
-    for label, (mean, covariance) in zip((1, 0), _SETUPS[name], strict=True):
-        # Unlike the default SVD, a Cholesky factor is the same on every platform.
-        X[y == label] = rng.multivariate_normal(
-            mean, covariance, np.count_nonzero(y == label), method="cholesky"
-        )
-    return X, y
+    prior, rng = check_prior(prior), make_rng(random_state)
+    posterior = partial(gaussian_posterior, name=name, prior=prior)
+    data = Bunch(prior=prior, posterior=posterior)
+    for part, n_items in (("train", n_train), ("test", n_test)):
+        y = (rng.permutation(n_items) < round(prior * n_items)).astype(np.int64)
+        X = np.empty((n_items, 2))
+        for rows, (mean, cov) in zip((y == 1, y == 0), _SETUPS[name], strict=True):
+            # Unlike the default SVD, a Cholesky factor is the same on every platform.
+            X[rows] = rng.multivariate_normal(mean, cov, rows.sum(), method="cholesky")
+        data[f"X_{part}"], data[f"y_{part}"] = X, y
+    return data
 
 
 def gaussian_posterior(X: ArrayLike, *, name: str, prior: float) -> Floats:

@@ -16,7 +16,7 @@ from scipy.io import savemat
 
 from benchmarks.data import local
 from skweak_pairs.datasets import (
-    _sources,
+    _benchmarks,
     fetch_benchmark,
     make_gaussian_setup,
     split_benchmark,
@@ -172,7 +172,7 @@ def site(monkeypatch):
             path.write_bytes(files[path.name])
         return path
 
-    monkeypatch.setattr(_sources, "fetch_file", fetch_file)
+    monkeypatch.setattr(_benchmarks, "fetch_file", fetch_file)
     return files
 
 
@@ -266,7 +266,9 @@ def test_openml_equals_a_local_copy(monkeypatch, tmp_path, name, data_id, shape,
     table = X.reshape(130, -1).astype(float)
     labels = np.array([str(codes[i]) for i in y], dtype=object)
     served = {data_id: (table / 127.5 - 1 if name == "usps" else table, labels)}
-    monkeypatch.setattr(_sources, "fetch_openml", lambda data_id, **_: served[data_id])
+    monkeypatch.setattr(
+        _benchmarks, "fetch_openml", lambda data_id, **_: served[data_id]
+    )
     np.savez(tmp_path / f"{name}.npz", X=X, y=y)
     fetched = fetch_benchmark(name, protocol="confdiff", data_home=tmp_path)
     for key, value in local.load(name, tmp_path).items():
