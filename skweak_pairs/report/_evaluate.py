@@ -1,7 +1,6 @@
 """From an estimator and answers to a fitted model and its report."""
 
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,10 @@ from .._unwrap import final_input, final_step
 from .._utils import Floats, Mask, Seed, make_rng, used_items, warn
 from ..classifiers import BackboneClassifier
 from ..exceptions import WeakFitWarning
-from ..metrics import AccuracyEstimate, accuracy_of
-from ._held_out import assemble, fit_fold
-from ._page import render
+from ..metrics import accuracy_of
+from ._held_out import assemble, fit_fold, smaller_splits, split
 from ._questions import Which, question_of
-from ._report import Report
-from ._splits import smaller_splits, split
+from ._report import Report, render
 
 # Every fit scores this many of the same items, by which their scores are aligned.
 _PROBE = 1000
@@ -66,11 +63,9 @@ def evaluate(
     --------
     >>> import numpy as np
     >>> from skweak_pairs import BradleyTerryClassifier
-    >>> rng = np.random.default_rng(0)
-    >>> X = rng.normal(size=(400, 2, 1))
-    >>> seen = 3 * X[:, :, 0] + rng.normal(size=(400, 2))  # what raters see
-    >>> model = BradleyTerryClassifier(prior=0.5, backbone="linear")
-    >>> report = evaluate(model, X, np.sign(seen[:, 1] - seen[:, 0]))
+    >>> X = np.random.default_rng(0).normal(size=(400, 2, 2))
+    >>> y = np.sign(np.diff(X @ [3, 1]))  # raters see a feature that the model lacks
+    >>> report = evaluate(BradleyTerryClassifier(prior=0.5), X[..., :1], y)
     >>> round(report.agreement.accuracy, 1), report.model.predict([[2.0]])
     (0.9, array([1]))
     """
@@ -94,38 +89,36 @@ def evaluate(
 
     probe = np.unique(asked.index)
     probe = probe[sample_items(len(probe), _PROBE, rng)]
-    by_item = not _are_names(model, used_items(asked.pairs.items, probe[:200])[0])
+    with warnings.catch_warnings(action="ignore"):
+        some = final_input(model, used_items(asked.pairs.items, probe[:200])[0])
+        features = asked.classifier._quantities(some)
+    by_item = not are_names(features, np.arange(features.shape[0]))
     main = split(asked, cv, rng, by_item)
     rounds = [*smaller_splits(asked, _n_answers(asked, main), rng, by_item), main]
-    fits = iter(
-        Parallel(n_jobs)(
-            delayed(fit_fold)(estimator, asked, one, probe, splits is main)
-            for splits in rounds
-            for one in splits
-        )
-    )
+    jobs = [(one, probe, splits is main) for splits in rounds for one in splits]
+    fits = iter(Parallel(n_jobs)(delayed(fit_fold)(estimator, asked, *j) for j in jobs))
     curve = []
-    for splits in rounds:
+    for splits in rounds:  # the main one comes last
         if all(folds := [next(fits) for _ in splits]):
             scores, is_scored = assemble(asked, splits, folds)
             lead = np.where(is_scored, asked.lead(scores), np.nan)
-            curve.append((_n_answers(asked, splits), asked.right(lead)))
+            curve.append((_n_answers(asked, splits), lead))
     parts = np.full(asked.index.shape, np.nan)
     for (_, held), fold in zip(main, folds, strict=True):
         parts[held] = fold.baseline
-    right, plain = asked.right(lead), asked.right(parts.sum(axis=1))
+    right, baseline_right = asked.right(lead), asked.right(parts.sum(axis=1))
     if (agreement := asked.share(right)) is None:
         raise ValueError("Every held-out answer is a tie, so none can judge the model.")
 
     accuracy, why_not = agreement, ""
     if asked.name != "labels":
         accuracy, why_not = _accuracy(asked, scores, is_scored)
-    for finding in _check_figures(asked, agreement, right - plain, findings):
-        warn(finding, WeakFitWarning)
-        findings.append(finding)
-    report = Report(model, agreement, asked.share(plain), accuracy, findings, "")
-    checked = {"scores": scores, "lead": lead, "plain": plain, "curve": curve}
-    report.html = render(report, asked, **checked, why_not=why_not, by_item=by_item)
+    baseline = asked.share(baseline_right)
+    report = Report(model, agreement, baseline, accuracy, findings, "")
+    gain = baseline and asked.mean(right - baseline_right)
+    _check_figures(report, asked.guessing(), gain)
+    notes = {"over_baseline": gain, "why_not": why_not, "by_item": by_item}
+    report.html = render(report, asked, scores, curve, **notes)
     return report
 
 
@@ -144,12 +137,6 @@ def _fit(estimator: Any, X: Any, y: ArrayLike) -> tuple[Any, list[str]]:
     return model, [text for text in found if issubclass(found[text], UserWarning)]
 
 
-def _are_names(model: Any, items: Any) -> bool:
-    with warnings.catch_warnings(action="ignore"):
-        features = final_step(model)._quantities(final_input(model, items))
-    return are_names(features, np.arange(features.shape[0]))
-
-
 def _n_answers(asked: Which, splits: list[Any]) -> int:
     return round(np.mean([len(np.unique(asked.answers[train])) for train, _ in splits]))
 
@@ -157,33 +144,30 @@ def _n_answers(asked: Which, splits: list[Any]) -> int:
 def _accuracy(asked: Which, scores: Floats, is_scored: Mask) -> tuple[Any, str]:
     """Estimate the accuracy on single items, or say why that cannot be done."""
     try:
-        pairs = asked.pairs[is_scored]
-        rows = np.flatnonzero(is_scored)[random_rows(pairs)]
+        rows = np.flatnonzero(is_scored)[random_rows(asked.pairs[is_scored])]
+        pairs, y = asked.subset(rows)
         with warnings.catch_warnings(action="ignore"):
-            found = accuracy_of(
-                asked.classifier, *asked.taught(rows), scores[rows], 0.95
-            )
+            return accuracy_of(asked.classifier, pairs, y, scores[rows], 0.95), ""
     except ValueError as error:
         return None, str(error)
-    return found, ""
 
 
-def _check_figures(
-    asked: Which, agreement: AccuracyEstimate, gains: Floats, known: list[str]
-) -> Iterator[str]:
-    """Say if the model is no better than guessing, or worse than the baseline."""
-    is_said = any(text.startswith("Little was learnt") for text in known)
-    if agreement.low <= asked.guessing() and not is_said:
-        yield (
+def _check_figures(report: Report, guessing: float, gain: Any) -> None:
+    """Check against guessing, and the (mean, variance) of `gain` over the baseline."""
+    found = []
+    is_said = any(text.startswith("Little was learnt") for text in report.findings)
+    if report.agreement.low <= guessing and not is_said:
+        found.append(
             "On new items the model agrees with the answers no more often than a guess "
             "might. Check that the answers line up with the items, and that the "
             "features bear on the question; else collect more answers."
         )
-    if not np.isnan(gains).all():
-        gain, variance = asked.mean(gains)
-        if gain < -max(2 * variance**0.5, 0.01):
-            yield (
-                f"A plain logistic regression agrees with {-gain:.0%} more of the "
-                "answers than the model does. Try backbone='linear' or 'best', and "
-                "check that the classifier suits this kind of answer."
-            )
+    if gain and gain[0] < -max(2 * gain[1] ** 0.5, 0.01):
+        found.append(
+            f"A plain logistic regression agrees with {-gain[0]:.0%} more of the "
+            "answers than the model does. Try backbone='linear' or 'best', and "
+            "check that the classifier suits this kind of answer."
+        )
+    report.findings += found
+    for finding in found:
+        warn(finding, WeakFitWarning)

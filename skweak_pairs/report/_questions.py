@@ -20,11 +20,10 @@ from .._utils import Floats, Mask, Positions, pair_keys
 from ..classifiers import PairClassifier
 from ..metrics import AccuracyEstimate
 
-_Z = ndtri(0.975)
-_ENOUGH_REPEATS = 20
+_Z, _ENOUGH_REPEATS = ndtri(0.975), 20
 
 
-def like(scores: Floats, probe: Floats) -> Floats:
+def standardise(scores: Floats, probe: Floats) -> Floats:
     """Standardise one fit's scores by those that it gave the probe's items."""
     return (scores - probe.mean()) / (probe.std() + 1e-12)
 
@@ -52,7 +51,7 @@ class Which:
     def _signed(self, y: Floats) -> Floats:
         return y.reshape(len(y), -1)[:, -1]
 
-    def taught(self, rows: Positions) -> tuple[Any, Any]:
+    def subset(self, rows: Positions) -> tuple[Any, Any]:
         """Give the X and y of some rows."""
         return self.pairs[rows], self.y[rows]
 
@@ -77,7 +76,7 @@ class Which:
         model = LogisticRegression(fit_intercept=False)
         model.fit(gaps, (said > 0) != flipped, np.abs(said) * self.weights[train])
         scores = features @ model.coef_[0]
-        return (like(scores, scores[probe])[index] * [-1, 1])[held]
+        return (standardise(scores, scores[probe])[index] * [-1, 1])[held]
 
     def right(self, lead: Floats) -> Floats:
         """Give 1 where a lead agrees, a half for none, and NaN for no decision."""
@@ -139,14 +138,12 @@ class Same(Which):
     ) -> Any:
         """This model has no score for one item, so both must be new to it."""
         is_new, said = held.all(axis=1), self.said[train]
-        gaps, asked = (
-            abs(features[index[rows, 0]] - features[index[rows, 1]])
-            for rows in (train, is_new)
-        )
+        gaps = abs(features[index[train, 0]] - features[index[train, 1]])
+        new_gaps = abs(features[index[is_new, 0]] - features[index[is_new, 1]])
         weights = np.abs(said) * self.weights[train]
         model = LogisticRegression().fit(gaps, said > 0, weights)
         parts = np.full(held.shape, np.nan)
-        parts[is_new] = (asked @ model.coef_[0] + model.intercept_)[:, None]
+        parts[is_new] = (new_gaps @ model.coef_[0] + model.intercept_)[:, None]
         return parts[held]
 
     def guessing(self) -> float:
@@ -169,7 +166,7 @@ class Labels(Which):
         self.distinct = merge_copies(X, self.index)
         self.codes = np.searchsorted(classifier.classes_, self.y)
 
-    def taught(self, rows: Positions) -> tuple[Any, Any]:
+    def subset(self, rows: Positions) -> tuple[Any, Any]:
         return _safe_indexing(self.pairs.items, rows), self.y[rows]
 
     def lead(self, scores: Floats) -> Floats:
