@@ -8,17 +8,20 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from .._utils import naming_image, read_image, require
-from ._base import Encoder
-from ._cache import digest
+from .._utils import naming_image, read_image, require, with_parameters
+from ._base import Encoder, digest
 
 
+@with_parameters
 class ImageEncoder(Encoder):
     """Turn images into the features of a frozen pretrained model.
 
+    It takes paths, Pillow images, or arrays of grey or colour pixels: integers from 0
+    to 255, or floats from 0 to 1 or to 255. Photos are turned upright, and what is
+    transparent becomes white. Most models look only at a square in the middle.
+
     It runs on a GPU if there is one, and encodes each image once, however many fits use
-    it. Photos are turned upright, and what is transparent becomes white. Most models
-    look only at a square in the middle. Needs the ``encoders`` extra.
+    it. Needs the ``encoders`` extra.
 
     Parameters
     ----------
@@ -28,28 +31,17 @@ class ImageEncoder(Encoder):
     root : str or path, optional
         The folder that the paths of the images start from.
 
-    Attributes
-    ----------
-    revision_ : str
-        The model's commit on the hub, or a hash of its folder. A saved encoder loads
-        that very model.
-
     Examples
     --------
     >>> import numpy as np
-    >>> from skweak_pairs.encoders import ImageEncoder
     >>> ImageEncoder().fit_transform(np.zeros((2, 30, 40, 3), np.uint8)).shape
     (2, 384)
     """
 
-    _BLANK = np.zeros((8, 8))
+    model: str | PathLike = "facebook/dinov2-small"
+    root: str | PathLike | None = None
 
-    def __init__(
-        self,
-        model: str | PathLike = "facebook/dinov2-small",
-        root: str | PathLike | None = None,
-    ) -> None:
-        self.model, self.root = model, root
+    _BLANK = np.zeros((8, 8))
 
     @staticmethod
     def _load(source: str, revision: str | None) -> Any:
@@ -63,21 +55,6 @@ class ImageEncoder(Encoder):
     def _located(self, item: Any) -> Any:
         is_path = isinstance(item, str | PathLike)
         return Path(self.root or "", item).expanduser() if is_path else item
-
-    def transform(self, X: Any) -> NDArray[np.float32]:
-        """Encode images.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_items,) or (n_items, height, width, ...)
-            Paths, Pillow images, or arrays of grey or colour pixels. Integers run from
-            0 to 255, and floats from 0 to 1 or to 255.
-
-        Returns
-        -------
-        ndarray of shape (n_items, n_features)
-        """
-        return self._features(self._listed(X))
 
     def _features(self, items: list[Any]) -> NDArray[np.float32]:
         images = list(map(self._located, items))

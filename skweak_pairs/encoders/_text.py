@@ -2,6 +2,7 @@
 
 import re
 from copy import deepcopy
+from dataclasses import KW_ONLY
 from operator import methodcaller
 from os import PathLike
 from pathlib import Path
@@ -13,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import column_or_1d
 
-from .._utils import looks_like_image, require, warn
+from .._utils import looks_like_image, require, warn, with_parameters
 from ._base import Encoder
 
 # The E5 models say what they expect only in their card, and not in their settings.
@@ -21,6 +22,7 @@ _E5 = re.compile(r"(?i)\be5[-_](small|base|large)")
 _E5_CARD = b'should start with "query: "'
 
 
+@with_parameters
 class TextEncoder(Encoder):
     """Turn texts into the features of a frozen pretrained model.
 
@@ -39,28 +41,20 @@ class TextEncoder(Encoder):
 
     Attributes
     ----------
-    revision_ : str
-        The model's commit on the hub, or a hash of its folder. A saved encoder loads
-        that very model.
     prefix_ : str
         The prefix in use.
 
     Examples
     --------
-    >>> from skweak_pairs.encoders import TextEncoder
     >>> TextEncoder().fit_transform(["A joy.", "Far too long."]).shape
     (2, 384)
     """
 
-    _BLANK = ""
+    model: str | PathLike = "intfloat/e5-small-v2"
+    _: KW_ONLY
+    prefix: str | None = None
 
-    def __init__(
-        self,
-        model: str | PathLike = "intfloat/e5-small-v2",
-        *,
-        prefix: str | None = None,
-    ) -> None:
-        self.model, self.prefix = model, prefix
+    _BLANK = ""
 
     @staticmethod
     def _load(source: str, revision: str | None) -> Any:
@@ -71,28 +65,12 @@ class TextEncoder(Encoder):
         super().fit()
         model, card = self._loaded(), Path(self._folder or self.model, "README.md")
         prompts = {name.lower(): prompt for name, prompt in model.prompts.items()}
-        own = prompts.get(
-            "classification", model.prompts.get(model.default_prompt_name)
-        )
+        default = model.prompts.get(model.default_prompt_name)
         is_e5 = bool(_E5.search(str(self.model)))
         is_e5 = is_e5 or (card.is_file() and _E5_CARD in card.read_bytes())
-        own = own or ("query: " if is_e5 else "")
+        own = prompts.get("classification", default) or ("query: " if is_e5 else "")
         self.prefix_ = own if self.prefix is None else self.prefix
         return self
-
-    def transform(self, X: Any) -> NDArray[np.float32]:
-        """Encode texts.
-
-        Parameters
-        ----------
-        X : array-like of str of shape (n_items,) or (n_items, 1)
-            The texts.
-
-        Returns
-        -------
-        ndarray of shape (n_items, n_features)
-        """
-        return self._features(self._listed(X))
 
     def _features(self, texts: list[Any]) -> NDArray[np.float32]:
         for place, text in enumerate(texts):

@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from synthetic import make_model
 
 from skweak_pairs import Pairs, Pairwise
-from skweak_pairs.encoders import ImageEncoder, TextEncoder, _base, _cache
+from skweak_pairs.encoders import ImageEncoder, TextEncoder, _base
 from skweak_pairs.export import to_sklearn
 
 pytest.importorskip("diskcache", reason="needs the encoders extra")
@@ -126,7 +126,7 @@ def test_workers_at_the_same_time_share_the_items_out():
         return [[n, -n] for n in batch]
 
     def work():
-        found.append(_cache.encode_once(items, encode))
+        found.append(_base.encode_once(items, encode))
 
     workers = [threading.Thread(target=work) for _ in range(3)]
     for step in (threading.Thread.start, threading.Thread.join):
@@ -139,12 +139,12 @@ def test_a_failure_leaves_no_claim_and_the_cache_is_private_and_bounded(monkeypa
     from diskcache import Cache
 
     with pytest.raises(ZeroDivisionError):
-        _cache.encode_once({b"a": 0}, lambda batch: 1 / 0)
+        _base.encode_once({b"a": 0}, lambda batch: 1 / 0)
     with Cache(folder := os.environ["SKWEAK_PAIRS_FEATURES"]) as kept:
         assert b"a" not in kept
-        monkeypatch.setattr(_cache, "_MOST_BYTES", 200_000)
+        monkeypatch.setattr(_base, "_MOST_BYTES", 200_000)
         items = {bytes([n]): n for n in range(250)}
-        rows = _cache.encode_once(items, lambda new: np.outer(new, np.ones(1000)))
+        rows = _base.encode_once(items, lambda new: np.outer(new, np.ones(1000)))
         assert [row[0] for row in rows.values()] == list(range(250))
         assert len(kept) < 100
     assert os.name != "posix" or os.stat(folder).st_mode & 0o77 == 0
