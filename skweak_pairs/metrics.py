@@ -49,12 +49,11 @@ def estimate_accuracy(
     the raters' scale and lean taken out. The interval allows for items that are shared
     between pairs, and for the error in an estimated prior or scale.
 
-    For :class:`~skweak_pairs.BradleyTerryClassifier` it is instead the agreement with
-    the crowd's consensus: the share of the items that get the class that endless
-    answers would give them, the top `prior_` share being positive. If the crowd is
-    wrong, or judges something other than your class, the accuracy against true labels
-    is lower. The held-out items must recur in several pairs, and the model must have
-    been given a prior or labels.
+    For :class:`~skweak_pairs.BradleyTerryClassifier` it is instead the share of items
+    that get the class that endless answers would give them, the top `prior_` share
+    being positive. If the crowd is wrong, the accuracy against true labels is lower.
+    The model needs a prior or labels, and the items must recur in several pairs, or its
+    mistakes cannot be told from the raters'.
 
     Parameters
     ----------
@@ -76,9 +75,8 @@ def estimate_accuracy(
     Raises
     ------
     ValueError
-        If the answers are winners and too few items recur, as the model's mistakes can
-        then not be told from the raters'. Also for `SameClassClassifier`, and for Pcomp
-        if the answers cannot have come from its sampling.
+        For winners of items that seldom recur, for `SameClassClassifier`, and for
+        answers that cannot have come from Pcomp's sampling.
 
     Examples
     --------
@@ -87,9 +85,8 @@ def estimate_accuracy(
     >>> X = np.random.default_rng(0).normal(size=(1000, 2, 1))
     >>> c = np.diff(1 / (1 + np.exp(-6 * X[:, :, 0]))).ravel()
     >>> model = ConfidenceMatchingClassifier().fit(X[:500], c[:500])
-    >>> estimate = estimate_accuracy(model, X[500:], c[500:])
-    >>> round(estimate.accuracy, 1), estimate.low < estimate.accuracy < estimate.high
-    (0.9, True)
+    >>> round(estimate_accuracy(model, X[500:], c[500:]).accuracy, 1)
+    0.9
     """
     check_number(confidence_level, "confidence_level", 0, 1, closed="neither")
     classifier = pair_classifier_in(estimator)

@@ -17,8 +17,7 @@ class ConfidenceFitDisplay:
 
     Each dot is a pair, and the line is the mean given confidence among pairs with a
     similar implied one. For a calibrated model it follows the diagonal, however noisy
-    or coarse the ratings. Make one with :meth:`from_estimator`. Needs the ``plot``
-    extra.
+    or coarse the ratings. Use :meth:`from_estimator`. Needs the ``plot`` extra.
 
     Parameters
     ----------
@@ -29,33 +28,26 @@ class ConfidenceFitDisplay:
     ----------
     r2 : float
         As :func:`~skweak_pairs.metrics.confidence_r2` gives.
-    ax_ : matplotlib Axes
-        The axes, once plotted.
-    figure_ : matplotlib Figure
-        Their figure.
-    scatter_ : matplotlib PathCollection
-        The pairs.
-    line_ : matplotlib Line2D
-        The binned means.
+    ax_, figure_ : matplotlib Axes and Figure
+        Where it was plotted.
+    scatter_, line_ : matplotlib PathCollection and Line2D
+        The pairs, and the binned means.
 
     Examples
     --------
-    >>> from skweak_pairs.inspection import ConfidenceFitDisplay
-    >>> display = ConfidenceFitDisplay(given=[-1, 0, 1], implied=[-0.9, 0.1, 0.8])
-    >>> round(display.r2, 2)
+    >>> round(ConfidenceFitDisplay(given=[-1, 0, 1], implied=[-0.9, 0.1, 0.8]).r2, 2)
     0.97
     """
 
     def __init__(self, *, given: ArrayLike, implied: ArrayLike) -> None:
-        self.given = np.asarray(given)
-        self.implied = np.asarray(implied)
+        self.given, self.implied = np.asarray(given), np.asarray(implied)
         self.r2 = float(r2_score(self.given, self.implied))
 
     @classmethod
     def from_estimator(
         cls, estimator: Any, X: Any, y: ArrayLike, *, ax: Any = None, **kwargs: Any
     ) -> Self:
-        """Plot a fitted model's implied confidences against the given ones.
+        """Plot a fitted model's implied confidences, and give the display.
 
         Parameters
         ----------
@@ -65,20 +57,14 @@ class ConfidenceFitDisplay:
             The pairs, ideally held out.
         y : array-like of shape (n_pairs,) or (n_pairs, 2)
             Their confidences.
-        ax : matplotlib Axes, optional
-            Where to draw; a new figure by default.
-        **kwargs : dict
-            Passed to ``Axes.scatter``.
-
-        Returns
-        -------
-        ConfidenceFitDisplay
+        ax, **kwargs
+            As for :meth:`plot`.
         """
         given, implied = given_and_implied(estimator, X, y)
         return cls(given=given, implied=implied).plot(ax, **kwargs)
 
     def plot(self, ax: Any = None, **kwargs: Any) -> Self:
-        """Draw the display.
+        """Draw the display, and give it back.
 
         Parameters
         ----------
@@ -86,10 +72,6 @@ class ConfidenceFitDisplay:
             Where to draw; a new figure by default.
         **kwargs : dict
             Passed to ``Axes.scatter``.
-
-        Returns
-        -------
-        self
         """
         if ax is None:
             _, ax = require("matplotlib.pyplot", "plot").subplots()
@@ -102,10 +84,8 @@ class ConfidenceFitDisplay:
         ends = [-1 if min(given.min(), implied.min()) < 0 else 0, 1]
         ax.plot(ends, ends, "k--", linewidth=1, label="Perfect match")
         bins = np.digitize(implied, np.linspace(ends[0], 1, _N_BINS + 1)[1:-1])
-        means = [
-            (implied[bins == b].mean(), given[bins == b].mean())
-            for b in np.unique(bins)
-        ]
+        groups = [bins == number for number in np.unique(bins)]
+        means = [(implied[group].mean(), given[group].mean()) for group in groups]
         label = f"Binned mean (R² = {self.r2:.2f})"
         (self.line_,) = ax.plot(*np.transpose(means), "o-", color="C1", label=label)
         ax.set(xlabel="Implied confidence", ylabel="Given confidence")

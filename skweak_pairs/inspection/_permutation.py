@@ -23,10 +23,9 @@ def permutation_importance(
 ) -> Bunch:
     """Measure how far the score on pairs falls when each column is shuffled.
 
-    This is scikit-learn's function of the same name, for pairs. A column is shuffled
-    among the items, so an item keeps one value in all its pairs. The score is the
-    estimator's own `score`, and needs no labels. For a Pipeline, the columns are those
-    that its first step receives.
+    This is scikit-learn's function, for pairs: a column is shuffled among the items, so
+    an item keeps one value in all its pairs. It uses the estimator's own `score`, which
+    needs no labels. For a Pipeline, the columns are those that its first step receives.
 
     Parameters
     ----------
@@ -45,9 +44,8 @@ def permutation_importance(
     Returns
     -------
     sklearn.utils.Bunch
-        With ``importances`` of shape (n_features, n_repeats), which holds the falls in
-        the score, and their ``importances_mean`` and ``importances_std``, of shape
-        (n_features,).
+        With the falls in the score as ``importances``, of shape (n_features,
+        n_repeats), and each feature's ``importances_mean`` and ``importances_std``.
 
     Examples
     --------
@@ -78,11 +76,8 @@ def permutation_importance(
         order[used] = rng.permutation(used)
         for column in range(items.shape[1]):
             falls[column, repeat] = baseline - score(_shuffled(items, column, order))
-    return Bunch(
-        importances=falls,
-        importances_mean=falls.mean(axis=1),
-        importances_std=falls.std(axis=1),
-    )
+    mean, std = falls.mean(axis=1), falls.std(axis=1)
+    return Bunch(importances=falls, importances_mean=mean, importances_std=std)
 
 
 def _table(items: Any) -> Any:

@@ -9,16 +9,14 @@ from .._unwrap import pair_classifier_in
 from .._utils import require
 
 # More names than this would overlap.
-_MOST_NAMES = 80
-_INCHES_PER_NAME = 0.17
+_MOST_NAMES, _INCHES_PER_NAME = 80, 0.17
 
 
 class RaterDisplay:
     """Each rater's gain, with its 95% interval, from the lowest to the highest.
 
-    A typical rater is near 1, one who guesses near 0, and one who answers backwards
-    below 0. Up to 80 raters are named. Make one with :meth:`from_estimator`. Needs the
-    ``plot`` extra.
+    A typical rater is near 1, a guesser near 0, and one who answers backwards below 0.
+    Up to 80 are named. Make one with :meth:`from_estimator`. Needs the ``plot`` extra.
 
     Parameters
     ----------
@@ -28,19 +26,15 @@ class RaterDisplay:
 
     Attributes
     ----------
-    ax_ : matplotlib Axes
-        The axes, once plotted.
-    figure_ : matplotlib Figure
-        Their figure.
+    ax_, figure_ : matplotlib Axes and Figure
+        Where it was plotted.
     errorbar_ : matplotlib ErrorbarContainer
         The gains and their intervals.
 
     Examples
     --------
-    >>> from skweak_pairs.inspection import RaterDisplay
     >>> gains = {"gain": [1, -1], "gain_low": [0.8, -1.3], "gain_high": [1.2, -0.7]}
-    >>> display = RaterDisplay(raters={"rater": ["r1", "r2"], **gains})
-    >>> display.raters["gain"]
+    >>> RaterDisplay(raters={"rater": ["r1", "r2"], **gains}).raters["gain"]
     [1, -1]
     """
 
@@ -49,20 +43,14 @@ class RaterDisplay:
 
     @classmethod
     def from_estimator(cls, estimator: Any, *, ax: Any = None, **kwargs: Any) -> Self:
-        """Plot the raters of a fitted model.
+        """Plot the raters of a fitted model, and give the display.
 
         Parameters
         ----------
         estimator : fitted pair classifier, or a Pipeline or search that ends in one
             A model whose pairs had raters.
-        ax : matplotlib Axes, optional
-            Where to draw; a new figure by default.
-        **kwargs : dict
-            Passed to ``Axes.errorbar``.
-
-        Returns
-        -------
-        RaterDisplay
+        ax, **kwargs
+            As for :meth:`plot`.
         """
         classifier = pair_classifier_in(estimator)
         if not hasattr(classifier, "raters_"):
@@ -74,7 +62,7 @@ class RaterDisplay:
         return cls(raters=classifier.raters_).plot(ax, **kwargs)
 
     def plot(self, ax: Any = None, **kwargs: Any) -> Self:
-        """Draw the display.
+        """Draw the display, and give it back.
 
         Parameters
         ----------
@@ -82,10 +70,6 @@ class RaterDisplay:
             Where to draw; a new figure by default.
         **kwargs : dict
             Passed to ``Axes.errorbar``.
-
-        Returns
-        -------
-        self
         """
         order = np.argsort(np.asarray(self.raters["gain"]), kind="stable")
         names, gain, low, high = (

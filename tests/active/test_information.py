@@ -7,7 +7,7 @@ from scipy.special import expit
 from synthetic import difference, draw, make_model
 
 from skweak_pairs._answers import Difference
-from skweak_pairs.active._information import Information
+from skweak_pairs.active._suggest import Information
 
 
 class FirstOpen:
