@@ -8,17 +8,25 @@ from .base import (
     ordered_rightly,
     score_moments,
 )
-from .both import Both
-from .difference import TAILED, Difference
-from .labels import check_labels, encode_classes, labelled_rows, split_labels
-from .names import (
+from .choices import SEATED, STRETCH, Order, Winner
+from .confidences import (
+    TAILED,
+    Both,
+    Difference,
+    SameClass,
+    SameOrDifferent,
+    Similarity,
+    chance_of_sharing,
+)
+from .labels import (
     best_matching,
+    check_labels,
     class_positions,
     count_names,
+    encode_classes,
+    labelled_rows,
     match_classes,
     read_names,
+    split_labels,
 )
-from .order import Order
 from .reading import RECODED, check_weights
-from .similarity import SameClass, SameOrDifferent, Similarity, chance_of_sharing
-from .winner import SEATED, STRETCH, Winner

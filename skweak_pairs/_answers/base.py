@@ -20,9 +20,8 @@ from .._pairs import (
     standard_form,
 )
 from .._utils import Floats, Mask, Positions
-from .reading import check_row_order, check_weights, read_answers, refuse_codes
+from .reading import check_row_order, check_weights, read_answers
 
-_SHORT_OF_ONE = 0.6
 # Below this share of the items, a class is rare.
 RARE = 0.05
 
@@ -36,7 +35,6 @@ class Estimate(NamedTuple):
 
     @classmethod
     def mean(cls, values: Floats, weights: Floats) -> "Estimate":
-        """Estimate by a weighted mean."""
         shares = weights / weights.sum()
         mean = float(shares @ values)
         return cls(mean, shares * (values - mean))
@@ -105,20 +103,6 @@ class AnswerKind(ABC):
         """
         return np.full(scores.shape, 0.3)
 
-    def certainty(self, y: Floats) -> Floats:
-        """Say how sure each answer is, from 0 to 1."""
-        return np.ones(len(y))
-
-    def part_of_scale(self, rows: Rows) -> str | None:
-        """Give the scale problem of answers that are never near certain."""
-        if weight_share(rows, self.certainty(rows.y) > _SHORT_OF_ONE) >= 0.005:
-            return None
-        return (
-            f"seem to use only part of the scale (from {rows.y.min():.2g} to "
-            f"{rows.y.max():.2g}). Unless the task is very hard, check how they were "
-            "converted"
-        )
-
     def scale_problem(self, rows: Rows) -> str | None:
         """End the sentence "The confidences ..." if they do not look calibrated."""
         return None
@@ -129,10 +113,6 @@ class AnswerKind(ABC):
     def rare_priors(self, rows: Rows) -> tuple[float, ...]:
         """Give the priors worth trying if the answers suggest that a class is rare."""
         return ()
-
-    def random_similarities(self, rows: Rows) -> Rows | None:
-        """Give the rows with their similarities alone, if their mean means anything."""
-        return None
 
     def may_be_shares(self, rows: Rows) -> bool:
         """Whether these could be the second item's shares, with 0.5 for a tie."""
@@ -145,8 +125,6 @@ class AnswerKind(ABC):
         weights = check_weights(sample_weight, len(pairs))
         check_row_order(y, "y", pairs._row_labels)
         check_row_order(sample_weight, "sample_weight", pairs._row_labels)
-        for column in answers.reshape(len(answers), -1).T:
-            refuse_codes(column)
         self.check(answers)
         rows = Rows(pairs.index, answers, weights)
         self.check_coding(rows if pairs.suggested is None else rows[~pairs.suggested])
@@ -179,11 +157,6 @@ class AnswerKind(ABC):
         guess = np.where(self.antisymmetric, 0, weights @ y / total)
         spread = np.sum(weights @ (y - guess) ** 2)
         return float(error / spread if spread > 1e-12 * total else 1 + error / total)
-
-
-def weight_share(rows: Rows, where: Mask) -> float:
-    """Give the share of the weight that some rows have."""
-    return rows.weights.sum(where=where) / rows.weights.sum()
 
 
 def is_clearly_above(share: float, usual: float, weights: Floats, by: float) -> bool:

@@ -41,7 +41,16 @@ def read_answers(y: ArrayLike, n_pairs: int, columns: tuple[str, ...]) -> Floats
         )
     if not n_pairs:
         raise ValueError("There are no pairs: X and y are empty.")
-    _check_complete(values)
+    if n_missing := np.isnan(values).reshape(n_pairs, -1).any(axis=1).sum():
+        keep = "~np.isnan(y)" + ".any(axis=1)" * (values.ndim - 1)
+        raise ValueError(
+            f"{n_missing} of the {n_pairs} confidences are NaN (blank answers). "
+            f"Drop those pairs: keep = {keep}; fit(X[keep], y[keep])."
+        )
+    if np.isinf(values).any():
+        raise ValueError("y contains infinity. Drop those pairs, or correct them.")
+    for column in values.reshape(n_pairs, -1).T:
+        _refuse_codes(column)
     return values
 
 
@@ -58,19 +67,7 @@ def _as_floats(values: Any, name: str, advice: str) -> Floats:
         raise ValueError(f"{name} must hold numbers ({error}). {advice}") from error
 
 
-def _check_complete(values: Floats) -> None:
-    n_missing = np.count_nonzero(np.isnan(values).reshape(len(values), -1).any(axis=1))
-    if n_missing:
-        keep = "~np.isnan(y)" + ".any(axis=1)" * (values.ndim - 1)
-        raise ValueError(
-            f"{n_missing} of the {len(values)} confidences are NaN (blank answers). "
-            f"Drop those pairs: keep = {keep}; fit(X[keep], y[keep])."
-        )
-    if np.isinf(values).any():
-        raise ValueError("y contains infinity. Drop those pairs, or correct them.")
-
-
-def refuse_codes(y: Floats) -> None:
+def _refuse_codes(y: Floats) -> None:
     """Raise if a few values lie far beyond the others, as marks for no answer do."""
     if (size := np.abs(y)).max() < 2:
         return
@@ -93,9 +90,8 @@ def refuse_codes(y: Floats) -> None:
 def describe_span(values: Floats, cause: str = "") -> str:
     """Say for a message how far answers run, and by default what they look like."""
     if np.array_equal(np.unique(values), [0, 1, 2]):
-        cause = (
-            f"which looks like codes for first, tie and second. Pass y - 1. {RECODED}"
-        )
+        cause = "which looks like codes for first, tie and second. Pass y - 1. "
+        cause += RECODED
     if not cause and np.abs(values).max() > 10:
         cause = f"which looks like percentages. Divide by 100. {_RESCALE}"
     cause = cause or f"which looks like ratings, such as 1-5. {_RESCALE}"
@@ -107,10 +103,8 @@ def check_row_order(values: Any, name: str, row_labels: Any) -> None:
     if row_labels is None or not hasattr(values, "iloc"):
         return
     given, asked = values.index, get_pandas().Index(row_labels)
-    if given.equals(asked) or (given.dtype, given.is_unique) != (
-        asked.dtype,
-        asked.is_unique,
-    ):
+    are_alike = given.dtype == asked.dtype and given.is_unique == asked.is_unique
+    if given.equals(asked) or not are_alike:
         return
     # Rows that were only numbered afresh, as after a filter, still sort alike.
     with suppress(TypeError):  # labels of mixed types

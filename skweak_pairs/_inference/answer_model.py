@@ -13,8 +13,7 @@ from ..backbones._base import Backbone
 from ..backbones._problem import Problem, Tuning
 from ..objectives import Objective
 from .findings import check_fit, check_learnt
-from .fitting import Fit
-from .link import Link
+from .fitting import Fit, Link
 from .prior import Prior, stated_majority
 from .raters import RaterFit
 

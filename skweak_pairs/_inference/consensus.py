@@ -1,17 +1,25 @@
 """The worth of each item, from a model's scores and the item's own answers."""
 
-from typing import Self
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
-from .._answers import STRETCH
-from .._pairs import Rows
+from .._answers import SEATED, STRETCH, Winner
+from .._pairs import JUDGEMENT, Mentions, Pairs, Rows
 from .._utils import Floats, one_blas_thread
+from .crowd import LogisticRaters, damping
 from .graph import Graph
-from .logistic_raters import LogisticRaters, damping
-from .raters import RATER
-from .tally import BIAS, GAIN, N_ANSWERS, SIDE
+from .raters import RATER, known_raters, rater_codes, with_raters
+
+# Columns: +1 if a pair was shown as it is stored, -1 if the other way round and 0 if
+# that is lost; and its rater's gain and bias, where a fit has found those, else NaN.
+SIDE, GAIN, BIAS = "side", "gain", "bias"
+# The answers that each of a pair's items is in, if one answer can hold several pairs.
+N_ANSWERS = "n_answers"
+# If one side wins more often than this, the pairs were stored by winner.
+_ONE_SIDED = 0.9
 
 # The normal distribution function at x is within 0.01 of the sigmoid of this times x.
 LOGITS_PER_DEVIATION = 1.702
@@ -36,6 +44,64 @@ _LONGEST_STEP = 2.0
 _LEAST_NOISE = 0.05
 
 
+def read_tally(
+    rows: Rows, pairs: Pairs, known: dict[str, Any] | None = None, lean: float = 0.0
+) -> Rows:
+    """Tally the answers, with what is `known` of each rater beyond `lean`."""
+    rows, names = with_raters(rows, pairs, 0)
+    if names is not None and known is not None:
+        places = known_raters(known, pairs)
+        gain, bias = (np.append(known[key], np.nan)[places] for key in (GAIN, BIAS))
+        rows = replace(rows, columns=rows.columns | {GAIN: gain, BIAS: bias - lean})
+    return tally(rows)
+
+
+def tally(rows: Rows) -> Rows:
+    """Merge equal answers, in a sorted order, with weights that count them.
+
+    The item of lower position comes first. A pair of an item with itself says nothing.
+    """
+    rows = rows[(rows.weights > 0) & (rows.index[:, 0] != rows.index[:, 1])]
+    if not np.any(rows.y):
+        raise ValueError(
+            "No answer names a winner: each is a tie, or compares an item with itself."
+        )
+    is_swapped, counts = rows.index[:, 0] > rows.index[:, 1], rows.counts
+    seated = counts * rows.columns.get(SEATED, 1)
+    second_share = seated @ (rows.y > 0) / (seated @ (rows.y != 0) or 1)
+    rows = Winner().swap(rows, is_swapped)
+
+    keys = [rater_codes(rows) + 1, np.unique(rows.y).searchsorted(rows.y)]
+    keys += [rows.index[:, 1], rows.index[:, 0]]
+    # Integers of 16 bits sort several times as fast.
+    keys = [key.astype(np.min_scalar_type(key.max())) for key in keys]
+    order = np.lexsort(keys)
+    is_new = np.any([np.diff(key[order]) for key in keys], axis=0)
+    starts = np.flatnonzero(np.append(True, is_new))
+    parts = seated * ~is_swapped, seated * is_swapped, counts - seated
+    by_side = np.column_stack([np.add.reduceat(c[order], starts) for c in parts])
+    # A table that is its own mirror image lists every answer twice.
+    if is_mirrored := JUDGEMENT not in rows.columns and np.allclose(*by_side.T[:2]):
+        by_side[:, 0] = 0
+    if is_mirrored or not 1 - _ONE_SIDED < second_share < _ONE_SIDED:
+        by_side = np.outer(by_side.sum(axis=1), [0, 0, 1])
+    kept, side = np.nonzero(by_side)
+    merged = rows[order[starts[kept]]]
+    merged.columns[SIDE] = np.array([1.0, -1.0, 0.0])[side]
+    if JUDGEMENT in rows.columns:
+        mentions = Mentions(rows.columns[JUDGEMENT], rows.index)
+        n_answers = mentions.count(counts / rows.shares)
+        merged.columns[N_ANSWERS] = n_answers[merged.index]
+        merged.columns[STRETCH][:] = np.average(rows.columns[STRETCH], weights=counts)
+    return replace(merged, weights=by_side[kept, side])
+
+
+def as_shown(rows: Rows) -> Rows:
+    """Give a tally with its items in the seats that the raters saw."""
+    side = rows.columns[SIDE]
+    return Winner().swap(replace(rows, y=rows.y * abs(side)), side < 0)
+
+
 class Consensus:
     """A Gaussian belief about each item's worth, ``scale * score + residual``.
 
@@ -45,9 +111,8 @@ class Consensus:
 
     def __init__(self, rows: Rows, n_items: int, lean: float = 0.0) -> None:
         self.rows, self.graph = rows, Graph(rows.index, n_items)
-        self.n_answers = np.bincount(
-            rows.index.ravel(), rows.weights.repeat(2), n_items
-        )
+        mentions = rows.index.ravel(), rows.weights.repeat(2)
+        self.n_answers = np.bincount(*mentions, minlength=n_items)
         if N_ANSWERS in rows.columns:
             self.n_answers[rows.index] = rows.columns[N_ANSWERS]
         self.scale, self.scale_std, self.variance = 0.0, 0.0, 1.0
@@ -67,8 +132,8 @@ class Consensus:
             self.gain = np.nan_to_num(rows.columns[GAIN], nan=1)
             self.bias = np.nan_to_num(rows.columns[BIAS])
         if self._is_new.any():
-            n_raters = rows.columns[RATER].max() + 1
-            self.raters = LogisticRaters(rows[self._is_new], n_raters)
+            new, n_raters = rows[self._is_new], rows.columns[RATER].max() + 1
+            self.raters = LogisticRaters(new, new.columns[SIDE], n_raters)
 
     @one_blas_thread()
     def fit(
@@ -135,7 +200,6 @@ class Consensus:
 
     @property
     def worths(self) -> Floats:
-        """The mean of each item's worth."""
         return self.scale * self.scores + self._residuals
 
     @property
@@ -155,10 +219,7 @@ class Consensus:
         answers can therefore make an item no more than one exact example.
         """
         known = np.maximum(1 - self.item_variances / self.variance, 1e-9)
-        return (
-            self.scale * self.scores + self._residuals / known,
-            known / self.variance,
-        )
+        return self.scale * self.scores + self._residuals / known, known / self.variance
 
     def forget_prior(self) -> None:
         """Leave the worths to the answers, with Firth's tie for each item."""
@@ -203,9 +264,8 @@ class Consensus:
             change = max(float(slope / precision), -self.scale)
             self.scale, self.scale_std = self.scale + change, precision**-0.5
             step -= change * self._shift
-        self.item_variances, self._gap_variance = graph.variances(
-            graph.by_edge(information), self.variance
-        )
+        known = graph.by_edge(information)
+        self.item_variances, self._gap_variance = graph.variances(known, self.variance)
         # The cavity: each gap without its own answer. Only the step's own linear model
         # is at its minimum, and a precise margin would magnify any slope left over.
         after, variance = graph.differences(self.worths + step), self._gap_variance

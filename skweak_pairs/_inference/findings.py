@@ -91,8 +91,9 @@ def check_fit(kind: AnswerKind, given: Problem, fit: Fit) -> Findings:
     if kind.may_be_shares(rows := given.rows.sample(_SCREENED_ANSWERS)):
         scores = fit.backbone._scores_at(given.items, rows.index)
         yield from _check_not_shares(np.diff(scores)[:, 0], rows.y)
-    similarities = kind.random_similarities(given.rows) if given.pool is None else None
-    if similarities and (cause := why_more_classes(similarities)):
+    are_random = kind.sampling == "all" and given.pool is None
+    has_similarities = kind.signal != "difference"
+    if are_random and has_similarities and (cause := why_more_classes(given.rows)):
         # Raters' lean or chosen pairs may be why, unless the fit also explains little.
         if kind.family == "classes" or fit.r2 >= 0.5 or len(given) < _ENOUGH_ANSWERS:
             yield Finding(WeakFitWarning, cause)
@@ -145,8 +146,15 @@ def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> Findings:
     """Say if graded confidences do not look calibrated."""
     # If one class is rare, then rightly so are the decisive answers.
     is_rare = min(prior, 1 - prior) < RARE if prior else kind.rare_priors(rows)
-    problem = None if is_rare else kind.part_of_scale(rows)
-    if problem := problem or kind.scale_problem(rows):
+    sureness = np.abs((rows.y - kind.tie) / (1 - kind.tie)).reshape(len(rows), -1)
+    problem = kind.scale_problem(rows)
+    if not is_rare and np.average(sureness[:, -1] > 0.6, weights=rows.weights) < 0.005:
+        problem = (
+            f"seem to use only part of the scale (from {rows.y.min():.2g} to "
+            f"{rows.y.max():.2g}). Unless the task is very hard, check how they were "
+            "converted"
+        )
+    if problem:
         yield Finding(
             ConfidenceScaleWarning,
             f"The confidences {problem}: probabilities, the estimated prior and the "
@@ -165,26 +173,11 @@ def check_learnt(r2: float, n_pairs: int) -> Findings:
         )
 
 
-def check_sampling(kind: AnswerKind) -> Findings:
-    """Say if the pairs are one-sided."""
-    if kind.sampling in ("similar", "dissimilar"):
-        yield Finding(
-            WeakFitWarning,
-            f"With only {kind.sampling} pairs, the Sconf risk is known to collapse to "
-            "one class. If you can, draw pairs at random (sampling='all').",
-        )
-
-
 def check_crcr(
-    fit: Fit,
-    is_calibrated: bool,
-    prior: float,
-    theta: float,
-    alpha: float,
-    advised: float,
+    fit: Fit, calibrate: bool, prior: float, theta: float, alpha: float, advised: float
 ) -> Findings:
     """Say if CRCR's risk may have collapsed, or its pull has flattened the scores."""
-    if min(prior, 1 - prior) < RARE and not is_calibrated:
+    if min(prior, 1 - prior) < RARE and not calibrate:
         yield Finding(
             WeakFitWarning,
             f"At a prior of {prior:.3g}, CRCR's published risk can collapse: the rare "
@@ -252,9 +245,9 @@ def check_names(
         )
 
 
-def why_more_classes(similarities: Rows) -> str | None:
+def why_more_classes(rows: Rows) -> str | None:
     """Point to more classes if clearly under half of the random pairs are "same"."""
-    y, weights = similarities.y, similarities.weights
+    y, weights = rows.y.reshape(len(rows), -1)[:, 0], rows.weights
     mean = np.average(y, weights=weights)
     # No item is paired with itself, so a small pool falls a little short of one half.
     if 0.5 - mean < max(CLEARLY * standard_error(y, weights), 0.03):

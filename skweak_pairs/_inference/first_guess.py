@@ -1,4 +1,4 @@
-"""A first guess at each item's class, from which training can start.
+"""Clustering items by the answers: a first guess at their classes, and how many.
 
 Training from equal scores has no slope to follow, and from random ones it often merges
 two classes and leaves another empty, which no gradient undoes.
@@ -17,7 +17,7 @@ from sklearn.utils.extmath import randomized_svd
 from .._pairs import Rows, sort_keys
 from .._utils import Floats, Positions, slices
 from ..backbones._scaling import measure_columns, scale_columns
-from .regression import correlation
+from .crowd import correlation
 
 _COMPONENTS, _ROWS = 100, 100_000
 # Components and clusters come from the items of this many pairs, or this many values.
@@ -30,6 +30,7 @@ _PRIOR_ANSWERS = 10
 _MIXED = 0.8
 # A lost class often keeps a few stray items: up to this part of an even share.
 _STRAYS = 0.35
+_DISTINCT = 1.5  # standard errors
 
 
 def guess_classes(matrix: Any, rows: Rows, n_classes: int) -> Positions:
@@ -50,8 +51,7 @@ def guess_classes(matrix: Any, rows: Rows, n_classes: int) -> Positions:
     ways = (firm, n_classes), (free, many), (free, 2 * many), (components, 2 * many)
     guesses, merits = [], []
     for points, n_clusters in ways:
-        clusters = _cluster(points, some, n_clusters)
-        guesses.append(_merge(clusters, rows, n_classes))
+        guesses.append(_guess(points, some, n_clusters, rows, n_classes))
         shared = 1.0 * np.equal(*guesses[-1][rows.index.T])
         r2 = max(correlation(shared, rows.y, rows.weights, centred=True), 0) ** 2
         # Each cluster was free to join the class that suited these very answers.
@@ -70,9 +70,8 @@ def refill_classes(
     sizes = np.bincount(first, None, n_classes) * n_classes / len(rows)
     empty = [c for c in np.argsort(sizes, kind="stable") if sizes[c] < _STRAYS]
     weights = (first == second) * rows.weights / rows.weights.mean()
-    asked, same = (
-        np.bincount(first, w, n_classes) for w in (weights, weights * rows.y)
-    )
+    asked = np.bincount(first, weights, n_classes)
+    same = np.bincount(first, weights * rows.y, n_classes)
     # The few added answers give a small class the benefit of the doubt.
     lacking = _MIXED * np.max(same / (asked + 2)) * (asked + 2) - (same + 2)
     lacking[empty] = 0
@@ -88,9 +87,7 @@ def refill_classes(
 
 def _some_items(matrix: Any, rows: Rows) -> Positions:
     """Pick items in use, in an order that owes nothing to how they were stored."""
-    affordable = (
-        _SOME_PAIRS if sparse.issparse(matrix) else _SOME_VALUES // matrix.shape[1]
-    )
+    affordable = _SOME_VALUES // (1 if sparse.issparse(matrix) else matrix.shape[1])
     some = np.unique(rows.sample(max(min(affordable, _SOME_PAIRS), _FEW_PAIRS)).index)
     return some[np.argsort(sort_keys(matrix, some), kind="stable")]
 
@@ -101,46 +98,74 @@ def _principal_components(
     sample = scale_columns(matrix[some], mean, factor)
     _, _, axes = randomized_svd(sample, _COMPONENTS, n_iter=2, random_state=0)
     blocks = (matrix[rows] for rows in slices(matrix.shape[0], max(len(some), 200)))
-    components = np.concatenate(
-        [scale_columns(block, mean, factor) @ axes.T for block in blocks],
-        dtype=np.float32,
-    )
+    projected = [scale_columns(block, mean, factor) @ axes.T for block in blocks]
+    components = np.concatenate(projected, dtype=np.float32)
     components -= components[some].mean(axis=0)
     return components
 
 
-def _directions(
-    components: Floats, some: Positions, rows: Rows, ridge: float
-) -> Floats:
+def _directions(points: Floats, some: Positions, rows: Rows, ridge: float) -> Floats:
     """Give directions along which "same" items lie on one side, the clearest last."""
-    whiten = (components[some].var(axis=0)[:, None] + ridge) ** -0.5
+    whiten = (points[some].var(axis=0)[:, None] + ridge) ** -0.5
     excess = rows.weights * (rows.y - np.average(rows.y, weights=rows.weights))
-    first, second = components[rows.index.T]
+    first, second = points[rows.index.T]
     products = (first.T * excess) @ second * (whiten * whiten.T / rows.weights.sum())
     values, vectors = np.linalg.eigh(products + products.T)
     return (whiten * vectors * np.sqrt(np.abs(values))).astype(np.float32)
 
 
-def _cluster(points: Floats, some: Positions, n_clusters: int) -> Positions:
-    model = KMeans(min(n_clusters, len(some)), max_iter=20, random_state=0)
+def _guess(points: Floats, some: Positions, size: int, rows: Rows, least: int) -> Any:
+    """Make `size` clusters, and join those most often "same" until `least` remain."""
+    model = KMeans(min(size, len(some)), max_iter=20, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return model.fit(points[some]).predict(points)
+        clusters = model.fit(points[some]).predict(points)
+    share = np.average(rows.y, weights=rows.weights)
+
+    def distance(same: Floats, asked: Floats) -> Floats:
+        return (share * asked - same) / (asked + _PRIOR_ANSWERS)
+
+    groups = np.arange(clusters.max() + 1)
+    return _join(groups, clusters[rows.index], rows, distance, least)[clusters]
 
 
-def _merge(clusters: Positions, rows: Rows, n_classes: int) -> Positions:
-    """Join the two groups of clusters that are most often "same", again and again."""
-    weights, groups = rows.weights / rows.weights.mean(), np.arange(clusters.max() + 1)
-    excess = rows.y - np.average(rows.y, weights=weights)
+def count_distinct(classes: Positions, rows: Rows) -> int:
+    """Join the held-out `classes` of the rows' items until all the rest are distinct.
+
+    Two are distinct if "same" is rarer between them than within either. A class of
+    borderline items, or half of a class, fails that.
+    """
+
+    def distance(*totals: Floats) -> Floats:
+        same, asked = totals / (1 + np.eye(len(totals[0])))
+        # On this scale the variance of a share is one over its count.
+        angles = 2 * np.arcsin(np.sqrt((same + 0.5) / (asked + 1)))
+        variances = 1 / (asked + 1)
+        gaps = (np.diag(angles) - angles) / np.sqrt(np.diag(variances) + variances)
+        return np.minimum(gaps, gaps.T)
+
+    groups = np.arange(classes.max() + 1)
+    return int(_join(groups, classes, rows, distance, 2, _DISTINCT).max()) + 1
+
+
+def _join(
+    groups: Any, ends: Any, rows: Rows, distance: Any, least: int, apart: float = np.inf
+) -> Positions:
+    """Join the nearest two `groups`, until `least` are left or all are `apart`.
+
+    `ends` are the groups of the rows' items. `distance` takes two symmetric tables
+    with doubled diagonals: how often two groups were called "same", and asked about.
+    """
+    weights = rows.weights / rows.weights.mean()
     totals = np.zeros((len(groups), len(groups), 2))
-    places = tuple(clusters[rows.index.T])
-    np.add.at(totals, places, np.column_stack([weights * excess, weights]))
+    np.add.at(totals, tuple(ends.T), np.column_stack([weights * rows.y, weights]))
     totals = totals + totals.swapaxes(0, 1)
-    while len(totals) > n_classes:
-        likeness = totals[..., 0] / (totals[..., 1] + _PRIOR_ANSWERS)
-        np.fill_diagonal(likeness, -np.inf)
-        kept, gone = sorted(np.unravel_index(likeness.argmax(), likeness.shape))
+    while len(totals) > least:
+        np.fill_diagonal(gaps := distance(*totals.T), np.inf)
+        if gaps.min() > apart:
+            break
+        kept, gone = sorted(np.unravel_index(gaps.argmin(), gaps.shape))
         groups = np.where(groups == gone, kept, groups - (groups > gone))
         totals[kept] += totals[gone]
         totals[:, kept] += totals[:, gone]
         totals = np.delete(np.delete(totals, gone, axis=0), gone, axis=1)
-    return groups[clusters]
+    return groups

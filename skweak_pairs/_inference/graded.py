@@ -13,22 +13,15 @@ from .._answers import AnswerKind, Difference, Similarity, score_moments
 from .._pairs import Rows
 from .._utils import Finding, Floats, Positions
 from ..backbones._problem import Problem
+from ..exceptions import WeakFitWarning
 from ..objectives import MatchingLoss
 from .answer_model import AnswerModel
-from .findings import check_learnt, check_sampling, check_scale
-from .fitting import Fit
-from .link import Link, fit_link, link_at_prior, solve_offset
-from .prior import (
-    Prior,
-    at_prior,
-    from_matching,
-    from_similarities,
-    matching_at,
-    reference_prior,
-)
+from .crowd import correlation
+from .findings import check_learnt, check_scale
+from .fitting import Fit, Link, fit_link, link_at_prior, solve_offset
+from .prior import Prior, from_matching, from_similarities, matching_at, reference_prior
 from .question import Question
-from .raters import RATER, evened_out, rater_codes
-from .regression import correlation
+from .raters import RATER, RaterFit, evened_out, rater_codes
 
 # Answers that correlate this well with the last round's would teach a pilot no more.
 _SETTLED = 0.97
@@ -73,13 +66,16 @@ class GradedAnswers(AnswerModel):
         if RATER not in rows.columns:
             # A sample shows one rater's habits.
             rows = rows.sample(max(_SOME_ANSWERS, 3 * self.given.items.shape[1]))
-        self._asked = rows
-        self._questions = _questions(self.kind, rows)
+        # A rater may understand one question and not the other.
+        kinds = (Similarity(), Difference()) if self.kind.columns else (self.kind,)
+        columns = zip(kinds, rows.y.reshape(len(rows), -1).T, strict=True)
+        self._questions = [Question(kind, replace(rows, y=y)) for kind, y in columns]
         # One rater whose answers look calibrated is left alone.
         self.needs_pilot = self.kind.is_confidence and (
             RATER in rows.columns or any(q.is_in_doubt for q in self._questions)
         )
         y = np.column_stack([question.first_guess() for question in self._questions])
+        self._asked = rows
         self._taught = evened_out(replace(rows, y=y.reshape(rows.y.shape)))
 
     def pilot_problem(self) -> Problem:
@@ -94,15 +90,14 @@ class GradedAnswers(AnswerModel):
         self._questions = [question.fitted(scores) for question in self._questions]
         rows, last = self._asked, self._questions[-1]
         rough = self._correction([1 / q.lines.boldest for q in self._questions])
-        self.r2, self.raters = last.r2, last.report(rough.weight)
+        self.r2 = last.r2
+        self.raters = RaterFit(*last.lines[:2], last.size * last.bias, rough.weight)
         if RATER not in rows.columns:
             return  # nobody can outvote anybody, so the first guess stands
         taught = self._taught, rough.correct(self.kind, rows, rater_codes(rows))
         before, after = ((r.y - self.kind.tie).T * r.weights for r in taught)
-        self.is_settled = (
-            correlation(before, after, np.ones(1), centred=False) > _SETTLED
-        )
-        self._taught = taught[1]
+        likeness = correlation(before, after, np.ones(1), centred=False)
+        self._taught, self.is_settled = taught[1], likeness > _SETTLED
 
     def _correction(self, common_gains: list[float]) -> RaterCorrection:
         gain = np.column_stack([q.gain for q in self._questions]) * common_gains
@@ -144,16 +139,15 @@ class GradedAnswers(AnswerModel):
         prior = from_matching(self.backbone, kind, problem)
         if kind.names_classes:
             is_own = calibrate or not self.raters
-            shared = reference_prior(
-                self.backbone, kind, self._corrected, is_own=is_own
-            )
+            shared = reference_prior(self.backbone, kind, self._corrected, is_own)
             prior = prior._replace(reference=shared)
         return prior._replace(fit=None) if risk else prior
 
     def problem(self, prior: float) -> Problem:
+        problem = matching_at(self._matching, self.kind, prior)
         if not self.method.risk:
-            return matching_at(self._matching, self.kind, prior)
-        problem = at_prior(self._matching, self.method.risk(prior), prior)
+            return problem
+        problem = problem.with_main(objective=self.method.risk(prior))
         link = partial(self._link, problem.hints.saddle_at_zero, prior)
         return replace(problem, criterion=partial(self._calibrated_loss, link))
 
@@ -208,11 +202,9 @@ class GradedAnswers(AnswerModel):
         # Uncalibrated scores may classify well and still match badly.
         if self.method.calibrate and self.kind.is_confidence:
             yield from check_learnt(fit.r2, len(rows))
-        yield from check_sampling(self.kind)
-
-
-def _questions(kind: AnswerKind, rows: Rows) -> list[Question]:
-    """A rater may understand one question and not the other."""
-    kinds = (Similarity(), Difference()) if kind.columns else (kind,)
-    columns = zip(kinds, rows.y.reshape(len(rows), -1).T, strict=True)
-    return [Question(k, replace(rows, y=y)) for k, y in columns]
+        if (sampling := self.kind.sampling) in ("similar", "dissimilar"):
+            yield Finding(
+                WeakFitWarning,
+                f"With only {sampling} pairs, the Sconf risk is known to collapse to "
+                "one class. If you can, draw pairs at random (sampling='all').",
+            )

@@ -21,7 +21,7 @@ class Graph:
     """
 
     def __init__(self, index: Positions, n_items: int) -> None:
-        self.n_items = n_items
+        self.n_items, self._shape = n_items, (n_items, n_items)
         keys = pair_keys(index, n_items)
         keys, self.edge_of_row = np.unique(keys, return_inverse=True)
         self.ends = np.stack(np.divmod(keys, n_items))
@@ -46,16 +46,12 @@ class Graph:
         self, precisions: Floats, ridge: float, force: Floats, start: Any = None
     ) -> Floats:
         """Solve (Laplacian + ridge) x = force, by conjugate gradients."""
-        shape, diagonal = (self.n_items,) * 2, self._by_item(precisions) + ridge
-        upper = self._upper(precisions)
-        lower = upper.T
-        matrix, jacobi = (
-            LinearOperator(shape, product, dtype=float)
-            for product in (
-                lambda x: diagonal * x - upper @ x - lower @ x,
-                diagonal.__rtruediv__,
-            )
+        shape, diagonal = self._shape, self._by_item(precisions) + ridge
+        lower = (upper := self._upper(precisions)).T
+        matrix = LinearOperator(
+            shape, lambda x: diagonal * x - upper @ x - lower @ x, dtype=float
         )
+        jacobi = LinearOperator(shape, lambda x: x / diagonal, dtype=float)
         return cg(matrix, force, start, rtol=1e-4, maxiter=_MOST_STEPS, M=jacobi)[0]
 
     def groups(self) -> Positions:
@@ -100,9 +96,7 @@ class Graph:
 
     def _upper(self, values: Floats) -> Any:
         """The edges are sorted, so they are one triangle of a matrix as they stand."""
-        return sparse.csr_array(
-            (values, self.ends[1], self._starts), [self.n_items] * 2
-        )
+        return sparse.csr_array((values, self.ends[1], self._starts), self._shape)
 
     def _by_item(self, values: Floats) -> Floats:
         """Add up a value of each edge, or of each of its two ends."""

@@ -4,27 +4,41 @@ That first fit has seen no label, so the labels can judge it fairly: its sign, i
 boundary and its confidence. Then they join the loss for a second fit.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import log_expit, log_softmax, logit
 from scipy.stats import mannwhitneyu
 
 from .._answers import match_classes, score_moments
 from .._pairs import Rows
 from .._utils import Finding, Floats
-from ..backbones._problem import Term, Tuning
+from ..backbones._problem import Problem, Term, Tuning
 from ..exceptions import LabelWarning
-from ..objectives import ClassLoss, SupervisedRisk
+from ..objectives import ClassLoss, Objective, SupervisedRisk
 from .answer_model import Fitted
+from .cross_fitting import out_of_fold
 from .findings import CLEARLY
-from .fitting import ENOUGH_ROWS, POOR_R2, Fit, fit_backbone
-from .label_choice import best_source
-from .link import Link, fit_platt, link_at_prior
+from .fitting import (
+    ENOUGH_ROWS,
+    POOR_R2,
+    Fit,
+    Link,
+    fit_backbone,
+    fit_platt,
+    fit_temperature,
+    link_at_prior,
+)
 from .prior import Prior, from_differences, mean_posterior, stated_majority
+
+_N_FOLDS, _LEAST_OF_A_CLASS = 4, 4
+# The standard errors by which held-out labels must favour another fit than the usual:
+# the answers alone, the labels alone, and both with the labels in the lead.
+_AHEAD = np.array([0, 1.0, 1.25, 0.5])
+# In the lead, the labels count as if there were this many of them for each pair.
+_LEAD = 10
 
 
 def learn_labels(first: Fitted, labels: Rows) -> Fitted:
@@ -34,42 +48,34 @@ def learn_labels(first: Fitted, labels: Rows) -> Fitted:
     is_reversed = not fit.problem.outputs and _are_reversed(
         link(scores), labels.y, link(fit.population[0]), may_be_noise=fit.r2 < 0.1
     )
-    if errors := tuple(_check_agreement(first, labels, is_reversed)):
-        return first._replace(label_findings=errors)
+    _refuse_if_backwards(first, labels, is_reversed)
     if method.kind.family == "classes":
         probabilities = ClassLoss(method.n_classes).activate(link(scores))
         found = match_classes(probabilities, labels.y)[labels.y.astype(np.intp)]
         labels = replace(labels, y=1.0 * found)
-        return best_source(first, partial(_with_classes, first, labels), labels)
+        return _best_source(first, labels)
 
     if not method.kind.names_classes:
         first = _named(first, link(scores), labels.y, is_reversed)
     if not method.calibrate:
         return _with_labels(first, labels)
     first = _placed(first, scores, labels.y) if np.ptp(labels.y) else first
-    return best_source(first, partial(_with_labels, first, labels), labels)
-
-
-def _with_classes(first: Fitted, labels: Rows, boost: float = 1.0) -> Fitted:
-    return first._replace(
-        fit=_refit(first, first.link, labels, boost), learnt_from="both"
-    )
+    return _best_source(first, labels)
 
 
 def _with_labels(first: Fitted, labels: Rows, boost: float = 1.0) -> Fitted:
     """Fit again, with each label counting `boost` times as much as usual."""
     link, method = first.link, first.model.method
     again = _refit(first, link, labels, boost)
+    if method.kind.family == "classes":
+        return first._replace(fit=again, learnt_from="both")
     if not method.kind.names_classes and _has_turned(again, first.fit):
         # It named the classes the other way, and only learnt the labels by heart.
         turned = Link(-link.scale, link.offset)
         again = _refit(first, turned, labels, boost)
         link = turned if _has_turned(again, first.fit) else link
     second = first._replace(fit=again, link=link, learnt_from="both")
-    if not method.calibrate:
-        return second
-    moves = bool(np.ptp(labels.y)) and not method.prior
-    return _recalibrated(first, second, boost * len(labels), moves)
+    return _recalibrated(first, second, labels, boost) if method.calibrate else second
 
 
 def votes_against(log_odds: Floats, labels: NDArray[Any]) -> bool:
@@ -92,19 +98,17 @@ def _are_reversed(
     return chance < (0.051 if is_stark else 0.001)
 
 
-def _check_agreement(first: Fitted, labels: Rows, is_reversed: bool) -> Iterator:
-    """Refuse answers that the labels show to be backwards."""
+def _refuse_if_backwards(first: Fitted, labels: Rows, is_reversed: bool) -> None:
     rows, items = first.model.given.rows, first.fit.problem.items
     if not first.model.method.kind.names_classes:
         by_item = np.full(items.shape[0], np.nan)
         by_item[labels.index[:, 0]] = labels.y
         known = ~np.isnan(gaps := np.diff(by_item[rows.index])[:, 0])
         if known.any() and _are_reversed(rows.y[known], gaps[known] == 0, rows.y):
-            yield Finding(
-                ValueError,
+            raise ValueError(
                 "The labels contradict the answers, which call items of one class less "
                 "alike than the others. The scale may be reversed: y must be 1 for the "
-                "same class. Pass 1 - y, or check the labels.",
+                "same class. Pass 1 - y, or check the labels."
             )
     elif is_reversed:
         # Only a model that clearly sides with the answers speaks for them.
@@ -112,12 +116,11 @@ def _check_agreement(first: Fitted, labels: Rows, is_reversed: bool) -> Iterator
         gaps = np.diff(first.fit.backbone._scores_at(items, rows.index))[:, 0]
         votes = gaps * rows.y.reshape(len(rows), -1)[:, -1]
         if votes.sum() > CLEARLY * np.sqrt(votes @ votes):
-            yield Finding(
-                ValueError,
+            raise ValueError(
                 "The labels contradict the answers, which put the items labelled "
                 "positive below the others. The sign may be reversed: y must be above "
                 "zero where the second item is the more positive. Pass -y, or check "
-                "which label is 1.",
+                "which label is 1."
             )
 
 
@@ -144,10 +147,8 @@ def _placed(first: Fitted, scores: Floats, y: Floats) -> Fitted:
     is_open = fit.r2 < POOR_R2
     if kind.names_classes:
         doubts = from_differences(link(population), weights, fit.r2).findings
-        is_open, prior = (
-            bool(doubts) or not kind.is_confidence,
-            prior._replace(findings=()),
-        )
+        is_open = bool(doubts) or not kind.is_confidence
+        prior = prior._replace(findings=())
     if not is_open:
         return first._replace(prior=prior)
     # The labels could not move a model that the pairs have left flat.
@@ -158,9 +159,8 @@ def _placed(first: Fitted, scores: Floats, y: Floats) -> Fitted:
         share = mean_posterior(stretch * (start(population) + shift), weights)
         prior = Prior.exactly(share)._replace(findings=prior.findings)
     placed = link_at_prior(scale * stretch, prior.value, population)
-    return first._replace(
-        link=placed, prior=prior, label_stretch=placed.scale / link.scale
-    )
+    stretch = placed.scale / link.scale
+    return first._replace(link=placed, prior=prior, label_stretch=stretch)
 
 
 def _dominance(n_labels: float, fit: Fit) -> float:
@@ -175,10 +175,7 @@ def _refit(first: Fitted, link: Link, labels: Rows, boost: float) -> Fit:
     ratio = boost * len(labels) / len(problem)
     # Twice a row's usual loss is the unit that makes a sum of losses a likelihood.
     weight = first.model.label_weight(2 * problem.null_loss * unexplained) * ratio
-    loss: Any = SupervisedRisk(scale=link.scale, offset=link.offset)
-    term = Term(
-        labels, ClassLoss(*problem.outputs) if problem.outputs else loss, weight
-    )
+    term = Term(labels, _label_loss(problem, link), weight)
     problem = replace(problem, terms=[*problem.terms, term])
     if l2 := fit.backbone._chosen_l2:
         # A penalty that suits noisy answers is too weak for a few labels beside them.
@@ -190,23 +187,92 @@ def _refit(first: Fitted, link: Link, labels: Rows, boost: float) -> Fit:
     return fit_backbone(fit.backbone, problem)._replace(r2=fit.r2)
 
 
+def _label_loss(problem: Problem, link: Link) -> Objective:
+    if problem.outputs:
+        return ClassLoss(*problem.outputs)
+    return SupervisedRisk(scale=link.scale, offset=link.offset)
+
+
 def _has_turned(again: Fit, first: Fit) -> bool:
     return bool(np.vdot(again.scores - again.scores.mean(), first.scores) < 0)
 
 
-def _recalibrated(
-    first: Fitted, second: Fitted, n_labels: float, moves: bool
-) -> Fitted:
+def _recalibrated(first: Fitted, second: Fitted, labels: Rows, boost: float) -> Fitted:
     """Keep the first spread and mean posterior, as a few labels flatter the second."""
     (before, weights), after = first.fit.population, second.fit.population[0]
     share = mean_posterior(first.link(before), weights)
-    prior, dominance = first.prior, _dominance(n_labels, first.fit)
-    if moves:
+    prior, dominance = first.prior, _dominance(boost * len(labels), first.fit)
+    if np.ptp(labels.y) and not first.model.method.prior:
         own = mean_posterior(second.link(after), weights)
-        share, value, low, high = (
-            p + dominance * (own - p) for p in (share, *prior[:3])
-        )
+        shares = share, *prior[:3]
+        share, value, low, high = (p + dominance * (own - p) for p in shares)
         prior = prior._replace(value=value, low=low, high=high)
     growth = score_moments(after, weights)[1] / score_moments(before, weights)[1]
     link = link_at_prior(second.link.scale / growth ** (1 - dominance), share, after)
     return second._replace(link=link, prior=prior)
+
+
+def _best_source(answers: Fitted, labels: Rows) -> Fitted:
+    """Give the usual fit to both, unless held-out labels favour another."""
+    both, model = _with_labels(answers, labels), answers.model
+    codes = labels.y.astype(np.intp)
+    is_few = np.bincount(codes, None, model.method.n_classes).min() < _LEAST_OF_A_CLASS
+    if is_few or both.fit.backbone._capacity is None:
+        return both
+    known, folds = labels.index[:, 0], np.full(model.given.items.shape[0], -1)
+    folds[known[np.argsort(codes, kind="stable")]] = np.arange(len(known)) % _N_FOLDS
+    used = np.union1d(known, answers.fit.rows.index)
+
+    def held_out(fitted: Fitted) -> Floats:
+        return _losses(fitted.link(out_of_fold(fitted.fit, folds, used)[known]), codes)
+
+    fits = [both, answers, _labels_alone(both, labels)]
+    losses = list(map(held_out, fits))
+    boost = _LEAD * len(answers.fit.problem) / len(labels)
+    if boost > 1 and _margin(losses[0] - losses[2], -1) > 0:
+        fits.append(_with_labels(answers, labels, boost))
+        losses.append(held_out(fits[-1]))
+    return fits[np.argmax(list(map(_margin, losses[0] - losses, _AHEAD)))]
+
+
+def _margin(gains: Floats, n_errors: float) -> float:
+    return float(gains.sum() - n_errors * gains.std() * len(gains) ** 0.5)
+
+
+def _losses(scores: Floats, codes: Floats) -> Floats:
+    """Give each label's log-loss, once the scores have been scaled to suit them all."""
+    scores = (scores - scores.mean(axis=0)) / (scores.std() + 1e-12)
+    if scores.ndim == 1:
+        stretch, shift = fit_platt(scores, codes)
+        return -log_expit((2 * codes - 1) * stretch * (scores + shift))
+
+    def each(scores: Floats) -> Floats:
+        return -log_softmax(scores, axis=1)[np.arange(len(codes)), codes]
+
+    return each(fit_temperature(lambda s: each(s).sum(), scores, (-1, 3))[0] * scores)
+
+
+def _labels_alone(both: Fitted, labels: Rows) -> Fitted:
+    model, (backbone, problem, *_) = both.model, both.fit
+    risk = _label_loss(problem, link := Link())
+    alone = replace(
+        problem,
+        terms=[Term(labels, risk)],
+        criterion=lambda scores, rows: risk.on(rows)(scores),
+        base_score=0.0 if problem.outputs else float(logit(labels.y.mean())),
+        tuning=None,
+    )
+    fit = fit_backbone(backbone, alone, judge=problem)
+    prior = both.prior
+    if model.method.prior:
+        link = link_at_prior(1.0, prior.value, fit.population[0])
+    elif not problem.outputs:
+        prior = Prior.exactly(mean_posterior(*fit.population))
+    finding = Finding(
+        LabelWarning,
+        "Held-out labels are predicted better without the answers, so only the labels "
+        "were learnt from. Check that the raters were asked about the same classes.",
+    )
+    fit = fit._replace(problem=alone, r2=both.fit.r2)
+    # Such scores say nothing of what the raters perceive.
+    return Fitted(model, fit, link, prior, np.inf, (finding,), "labels")

@@ -1,6 +1,5 @@
 """Estimating the class prior, and settling which class is positive."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -17,8 +16,7 @@ from ..backbones._problem import Problem
 from ..exceptions import PriorWarning
 from ..objectives import MatchingLoss, Objective
 from .findings import CLEARLY, standard_error, why_more_classes
-from .fitting import POOR_R2, Fit, fit_backbone, linear_view
-from .link import fit_link
+from .fitting import POOR_R2, Fit, fit_backbone, fit_link, linear_view
 
 _SOME_R2 = 0.02
 _WIDE, _NEAR_BALANCE = 0.1, 0.05
@@ -39,7 +37,6 @@ class Prior(NamedTuple):
 
     @classmethod
     def exactly(cls, value: float) -> "Prior":
-        """Give a prior with no range."""
         return cls(value, value, value)
 
     def flipped(self) -> "Prior":
@@ -66,16 +63,10 @@ def mean_posterior(scores: Floats, weights: Floats) -> float:
     return float(np.clip(mean, 1e-6, 1 - 1e-6))
 
 
-def at_prior(problem: Problem, objective: Objective, prior: float) -> Problem:
-    """Give the problem under an objective, starting with every item at the prior."""
-    problem = problem.with_main(objective=objective)
-    return replace(problem, base_score=float(logit(prior)))
-
-
 def matching_at(matching: Problem, kind: AnswerKind, prior: float) -> Problem:
-    """Give matching under a prior, which says nothing of the items of chosen pairs."""
-    pull = prior if matching.pool is None else None
-    return at_prior(matching, MatchingLoss(kind.signal, pull), prior)
+    """Start every item at the prior, and pull towards it unless pairs were chosen."""
+    loss = MatchingLoss(kind.signal, prior if matching.pool is None else None)
+    return replace(matching.with_main(objective=loss), base_score=float(logit(prior)))
 
 
 def from_matching(backbone: Backbone, kind: AnswerKind, matching: Problem) -> Prior:
@@ -87,7 +78,7 @@ def from_matching(backbone: Backbone, kind: AnswerKind, matching: Problem) -> Pr
 
 
 def reference_prior(
-    backbone: Backbone, kind: AnswerKind, matching: Problem, *, is_own: bool
+    backbone: Backbone, kind: AnswerKind, matching: Problem, is_own: bool
 ) -> float | None:
     """Read the prior off default linear matching on a sample of the pairs.
 
@@ -122,8 +113,7 @@ def _match_without_prior(backbone: Backbone, kind: AnswerKind, given: Problem) -
         if best.r2 > _SOME_R2 and (len(fits) == 1 or worst.r2 < best.r2 / 2):
             return best
     anchor = partial(_at_held_out_prior, kind) if kind.signal == "difference" else None
-    fit = fit_backbone(backbone, replace(given, anchor=anchor))
-    fits.append(fit._replace(problem=given))
+    fits.append(fit_backbone(backbone, replace(given, anchor=anchor), judge=given))
     # If nothing was learnt, the first stands: positives are the usual rarity.
     return max(fits, key=lambda fit: max(fit.r2, _SOME_R2))
 
@@ -144,23 +134,21 @@ def from_differences(scores: Floats, weights: Floats, r2: float) -> Prior:
     # Shifting every posterior changes no difference, until one leaves [0, 1].
     low = max(float(value - expit(scores.min())), 0.0)
     high = min(float(value + expit(-scores.max())), 1.0)
-    return Prior(value, low, high, findings=tuple(_check_settled(value, low, high, r2)))
-
-
-def _check_settled(value: float, low: float, high: float, r2: float) -> Iterator:
     cause = f"the model explains little of the confidences (R2 {r2:.2f})"
     if high - low > _WIDE:
         cause = (
             f"any prior from {low:.2g} to {high:.2g} fits equally well (sampling "
             "error aside), as the model is not near certain of items on both sides"
         )
-    if high - low > _WIDE or r2 < POOR_R2:
-        yield Finding(
-            PriorWarning,
-            f"These pairs cannot identify the prior: {cause}. The estimate, "
-            f"{value:.2g}, may be far off. Pass the share of positive items as prior, "
-            "or label a few items of each class.",
-        )
+    elif r2 >= POOR_R2:
+        return Prior(value, low, high)
+    finding = Finding(
+        PriorWarning,
+        f"These pairs cannot identify the prior: {cause}. The estimate, {value:.2g}, "
+        "may be far off. Pass the share of positive items as prior, or label a few "
+        "items of each class.",
+    )
+    return Prior(value, low, high, findings=(finding,))
 
 
 def from_similarities(backbone: Backbone, matching: Problem) -> Prior:

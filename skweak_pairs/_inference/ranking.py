@@ -8,8 +8,7 @@ from scipy.stats import iqr
 from .._pairs import FEW_ITEMS, Rows
 from .._utils import Finding, Floats, Positions, blocks
 from ..exceptions import WeakFitWarning
-from .consensus import Consensus
-from .tally import SIDE
+from .consensus import SIDE, Consensus
 
 # Answers to each pair, from which a few items need no prior.
 _MANY_VOTES = 4

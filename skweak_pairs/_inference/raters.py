@@ -1,4 +1,4 @@
-"""The one model of the raters, whatever they were asked, and how it is reported."""
+"""Who answered and from which seat, and what is reported of them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,25 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri, softmax
+from scipy.special import ndtri
 
+from .._answers import Estimate
 from .._pairs import JUDGEMENT, Pairs, Rows
 from .._tables import number_raters, quote
 from .._utils import Finding, Floats, Mask, Positions
 from ..exceptions import RaterWarning
+from .findings import CLEARLY
+from .fitting import ENOUGH_ROWS
 
 # The column of `Rows` that holds each rater's position among the sorted names.
 RATER = "rater"
-
-# A rater is careful, guesses or answers backwards. Their gains centre on these values.
-_CENTRES = np.array([[1.0], [0.0], [-1.0]])
-_SPREAD_OF_GUESSERS = 0.15
-# Any wider, and the careful kind swallows the guessers, which shifts the unit of gain.
-_WIDEST_SPREAD = 0.4
-_LONGEST_STEP = 0.5
 # The chance that a crowd in which nobody answers backwards draws the warning.
 _FALSE_ALARM = 0.025
 _BY_LUCK = 0.01
+_Z = ndtri(0.975)  # standard errors in half of a 95% interval
 
 
 class RaterFit(NamedTuple):
@@ -34,72 +31,6 @@ class RaterFit(NamedTuple):
     gain_std: Floats
     bias: Floats
     weight: Floats
-
-
-class Crowd:
-    """Each rater's gain under a mixture of three Gaussians, by empirical Bayes.
-
-    Before any answer, the kinds have these `counts` of raters and this `spread`. The
-    arrays have a row for each kind, and a column for each rater.
-    """
-
-    def __init__(self, n_raters: int, counts: list[float], spread: float) -> None:
-        self._counts, self._first_spread = np.array(counts), spread
-        self.modes = np.repeat(_CENTRES, n_raters, axis=1)
-        self.variances = np.zeros(self.modes.shape)
-        self.chances = np.outer(self._counts / sum(counts), np.ones(n_raters))
-        self.prior_variance = spread**2
-
-    def gains(self) -> tuple[Floats, Floats]:
-        """Give the mean and the variance of each rater's gain."""
-        mean = (self.chances * self.modes).sum(axis=0)
-        spreads = self.variances + (self.modes - mean) ** 2
-        return mean, (self.chances * spreads).sum(axis=0)
-
-    def update(self, value: Floats, slope: Floats, curvature: Floats) -> Floats:
-        """Take Newton's step on a log-likelihood that was measured at `modes`.
-
-        Gives the log-odds between the kinds.
-        """
-        priors = np.where(_CENTRES, self.prior_variance, _SPREAD_OF_GUESSERS**2)
-        away = self.modes - _CENTRES
-        slope = slope - away / priors
-        variances = self.variances = 1 / (curvature + 1 / priors)
-        step = np.clip(slope * variances, -_LONGEST_STEP, _LONGEST_STEP)
-        self.modes = self.modes + step
-        evidence = value - away**2 / priors / 2 + np.log(variances / priors) / 2
-        evidence += step * slope - step**2 / variances / 2
-        for _ in range(5):
-            odds = evidence + np.log(self.chances.sum(axis=1) + self._counts)[:, None]
-            self.chances = softmax(odds, axis=0)
-
-        n_known = (self.chances * (1 - variances / priors))[::2].sum()
-        self._squares = (self.chances * (away + step) ** 2)[::2].sum()
-        fitted = mackay(self._squares, n_known, self._first_spread)
-        self.prior_variance = min(fitted, _WIDEST_SPREAD**2)
-        return odds
-
-    def normalise(self) -> float:
-        """Make most raters answer forwards at a mean gain of 1. Give the divisor."""
-        excess = (self.chances * (self.modes - _CENTRES) * _CENTRES).sum()
-        forwards, _, backwards = self.chances.sum(axis=1)
-        sign = -1 if backwards > forwards + 0.5 else 1
-        divisor = sign * float(
-            np.clip(1 + excess / (forwards + backwards + 1e-9), 0.5, 2)
-        )
-        self.modes = self.modes[::sign] / divisor
-        self.variances = self.variances[::sign] / divisor**2
-        self.chances = self.chances[::sign]
-        return divisor
-
-    def boldest(self) -> float:
-        """Give the gain of the boldest tenth or so, as shrinking has left it."""
-        return 1 + 1.4 * np.sqrt(self._squares / self.chances[::2].sum())
-
-
-def mackay(squares: float, n_known: float, prior_spread: float) -> float:
-    """Estimate a variance from shrunk effects, which count as `n_known` exact ones."""
-    return (squares + 2 * prior_spread**2) / (n_known + 2)
 
 
 def with_raters(rows: Rows, pairs: Pairs, tie: Any) -> tuple[Rows, NDArray[Any] | None]:
@@ -145,37 +76,33 @@ def known_raters(table: dict[str, Any] | None, pairs: Pairs) -> Positions:
     """Give each pair's rater's position in a fit's `raters_`, and -1 for a stranger."""
     if table is None or pairs.raters is None:
         return np.full(len(pairs), -1)
-    known = {name: place for place, name in enumerate(table["rater"].tolist())}
     names, codes = number_raters(pairs.raters)
-    return np.array([known.get(name, -1) for name in names.tolist()])[codes]
+    return _places(names, table["rater"])[codes]
 
 
 def rater_table(
     raters: Any, rows: Rows, counted: NDArray[Any], fit: RaterFit
 ) -> tuple[dict[str, Any], Positions]:
     """Give `raters_`, and each one's place among the `counted`, or -1 for none."""
-    names, codes = number_raters(raters)
+    (names, codes), has_weight = number_raters(raters), rows.weights > 0
     answers = rows.columns.get(JUDGEMENT, np.arange(len(rows)))
-    firsts = np.unique(np.where(rows.weights > 0, answers, -1), return_index=True)[1]
-    n_answers = np.bincount(codes[firsts[rows.weights[firsts] > 0]], None, len(names))
-    names, n_answers = names[n_answers > 0], n_answers[n_answers > 0]
-    known = {name: place for place, name in enumerate(counted.tolist())}
-    places = np.array([known.get(name, -1) for name in names.tolist()])
+    firsts = np.unique(answers[has_weight], return_index=True)[1]
+    present, n_answers = np.unique(codes[has_weight][firsts], return_counts=True)
+    places = _places(names[present], counted)
     gain, std, bias, weight = (np.where(places < 0, 0, each[places]) for each in fit)
-    return {
-        "rater": names,
-        "n_answers": n_answers,
-        "gain": gain,
-        "gain_low": gain - ndtri(0.975) * std,
-        "gain_high": gain + ndtri(0.975) * std,
-        "bias": bias,
-        "weight": weight,
-    }, places
+    table = {"rater": names[present], "n_answers": n_answers, "gain": gain}
+    table |= {"gain_low": gain - _Z * std, "gain_high": gain + _Z * std}
+    return table | {"bias": bias, "weight": weight}, places
+
+
+def _places(names: NDArray[Any], among: NDArray[Any]) -> Positions:
+    known = {name: place for place, name in enumerate(among.tolist())}
+    return np.array([known.get(name, -1) for name in names.tolist()])
 
 
 def are_backwards(table: dict[str, Any]) -> Mask:
     """Mark those whose gain is below zero by more than luck among so many raters."""
-    margin = (table["gain_high"] - table["gain"]) / ndtri(0.975)
+    margin = (table["gain_high"] - table["gain"]) / _Z
     return table["gain"] < ndtri(_FALSE_ALARM / len(margin)) * margin
 
 
@@ -188,3 +115,27 @@ def check_raters(table: dict[str, Any]) -> Iterator[Finding]:
             "other raters. Check that they understood the question and its scale; "
             "raters_ has each one's gain.",
         )
+
+
+def apparent_lean(rows: Rows) -> float:
+    """Give the mean answer if it is clearly off zero, and some answers go each way."""
+    rows = rows.sample(ENOUGH_ROWS)
+    mean = Estimate.mean(rows.y, rows.weights)
+    is_clear = mean.statistic**2 > CLEARLY**2 * mean.variance(rows.index)
+    return mean.statistic if is_clear and rows.y.min() < 0 < rows.y.max() else 0.0
+
+
+def proven_lean(expected: Floats, y: Floats, weights: Floats) -> float:
+    """Give the intercept of answers on held-out gaps, unless sorting could cause it.
+
+    Sorting pairs by worth shifts the part that a model sees and the part that it
+    misses, each in proportion to its variance (Altonji, Elder and Taber, 2005).
+    """
+    seen, by_seen, _ = Estimate.mean(expected, weights)
+    (spread, shared), (_, total) = np.cov(expected, y, aweights=weights, ddof=0)
+    if shared**2 <= 1e-12 * spread * total or spread < 1e-12:
+        return 0.0
+    lean = np.average(y, weights=weights) - shared / spread * seen
+    at_most = np.sign(lean * shared) * seen + 2 * np.sqrt(by_seen @ by_seen)
+    by_sorting = at_most * (total - shared**2 / spread) / abs(shared)
+    return float(lean) if by_sorting < abs(lean) / 2 else 0.0

@@ -12,12 +12,10 @@ from .._utils import Floats, Positions
 from ..backbones._problem import Problem, Term
 from ..objectives import SameClassLoss
 from .answer_model import AnswerModel, Fitted
-from .class_count import count_distinct
-from .first_guess import guess_classes, refill_classes
-from .fitting import ENOUGH_ROWS, Fit, linear_view
-from .link import Link, fit_temperature, loss_left
-from .raters import RATER, RaterFit, evened_out, rater_codes
-from .regression import ONE_RATER, correlation, regress
+from .crowd import correlation, regress
+from .first_guess import count_distinct, guess_classes, refill_classes
+from .fitting import ENOUGH_ROWS, Fit, Link, fit_temperature, linear_view, loss_left
+from .raters import RaterFit, evened_out, rater_codes
 
 # The share of answers that even a flawless rater is taken to give at random. It bounds
 # what one answer can cost.
@@ -52,9 +50,8 @@ class SameClassAnswers(AnswerModel):
 
     def pilot_problem(self) -> Problem:
         shared = 1.0 * np.equal(*self._next_guess[self._even.index.T])
-        return self._problem(
-            self._even, _fit_rates(shared, self._even), self._next_guess
-        )
+        rates = _fit_rates(shared, self._even)
+        return self._problem(self._even, rates, self._next_guess)
 
     def fit_raters(self, scores: Floats) -> None:
         rows = self.given.rows
@@ -114,9 +111,7 @@ class SameClassAnswers(AnswerModel):
         stretch = 1.0
         if fitted.learnt_from != "labels":
             is_flattered = held_out is None and backbone._is_flexible
-            stretch, _ = fit_temperature(
-                loss, scores[some], (-2, 2 * (not is_flattered))
-            )
+            stretch, _ = fit_temperature(loss, scores[some], (-2, 2 - 2 * is_flattered))
         self.rates = _fit_rates(chance_of_sharing(stretch * scores), rows)
         self.raters = self.rates.raters
         return fitted._replace(link=Link(stretch))
@@ -136,9 +131,7 @@ def _fit_rates(shared: Floats, rows: Rows) -> Rates:
     """
     centre, share = (np.average(v, weights=rows.weights) for v in (shared, rows.y))
     x, y = shared - centre, rows.y - share
-    codes, lines = rater_codes(rows), ONE_RATER
-    if RATER in rows.columns:
-        lines = regress(x, y, rows, codes, leans=True)
+    codes, lines = rater_codes(rows), regress(x, y, rows, leans=True)
     gain, bias = lines.gain, lines.bias + lines.gain * lines.lean
     x, y = gain[codes] * x, y - bias[codes]
     slope = rows.weights @ (x * y) / (rows.weights @ x**2 + _TINY)

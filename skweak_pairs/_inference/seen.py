@@ -12,8 +12,8 @@ import numpy as np
 from .._pairs import Pairs, are_names, deal_items, distinct_index, item_codes
 from .._utils import Floats, used_items
 from .answer_model import Fitted
+from .cross_fitting import out_of_fold
 from .fitting import ENOUGH_ROWS
-from .out_of_fold import out_of_fold
 
 # A linear model remembers next to nothing with this many items for each feature, over
 # the share of the answers that it explains, or over this least share.
@@ -97,9 +97,8 @@ def _codes(pairs: Pairs) -> Any:
     items, index = used_items(pairs.items, pairs.index)
     codes = np.zeros(pairs.index.max() + 1, np.uint64)
     codes[pairs.index] = item_codes(items)[index]
-    return np.array(
-        [codes] if pairs._codes is None else [codes, pairs._codes[: len(codes)]]
-    )
+    before = [] if pairs._codes is None else [pairs._codes[: len(codes)]]
+    return np.array([codes, *before])
 
 
 def _pair_codes(pairs: Pairs, codes: Any) -> Any:

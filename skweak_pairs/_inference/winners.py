@@ -16,12 +16,10 @@ from ..backbones._scaling import standardised
 from ..exceptions import WeakFitWarning
 from ..objectives import Objective, WinnerLoss, WorthLoss
 from .answer_model import AnswerModel
-from .consensus import LOGITS_PER_DEVIATION, Consensus
-from .fitting import Fit, linear_view
-from .link import Link, link_at_prior, loss_left
-from .logistic_raters import damping
-from .seats import apparent_lean, proven_lean
-from .tally import as_shown, tally
+from .consensus import LOGITS_PER_DEVIATION, Consensus, as_shown, tally
+from .crowd import damping
+from .fitting import Fit, Link, linear_view, link_at_prior, loss_left
+from .raters import apparent_lean, proven_lean
 
 # The spread of the worths that a backbone is asked for: that of usual log-odds.
 _SPREAD = 2.0
@@ -159,6 +157,5 @@ def _standardised(scores: Floats, like: Floats, weights: Any = None) -> Floats:
 
 def _order_loss(objective: Objective, scores: Floats, rows: Rows) -> float:
     """The scale is set afterwards, so a strong penalty may shrink it for nothing."""
-    return loss_left(
-        objective, (-2, 4), _standardised(scores, scores, rows.weights), rows
-    )
+    standard = _standardised(scores, scores, rows.weights)
+    return loss_left(objective, (-2, 4), standard, rows)

@@ -4,13 +4,22 @@ This subpackage is internal, and may change between releases.
 """
 
 from ._base import MeanTeacher, Objective, SolverHints
-from ._bradley_terry import WinnerLoss, WorthLoss
-from ._classes import ClassLoss, SameClassLoss
-from ._confdiff import ConfDiffRisk
-from ._corrections import Correction
-from ._crcr import BatchCRCRRisk, CRCRRisk, above_theta
+from ._likelihoods import (
+    ClassLoss,
+    MatchingLoss,
+    SameClassLoss,
+    SupervisedRisk,
+    WinnerLoss,
+    WorthLoss,
+)
 from ._losses import LOSSES, Loss
-from ._matching import MatchingLoss
-from ._pcomp import PcompRisk, PcompTeacherRisk
-from ._sconf import SconfRisk
-from ._supervised import SupervisedRisk
+from ._risks import (
+    BatchCRCRRisk,
+    ConfDiffRisk,
+    Correction,
+    CRCRRisk,
+    PcompRisk,
+    PcompTeacherRisk,
+    SconfRisk,
+    above_theta,
+)

@@ -20,8 +20,7 @@ def namespace(array: Array) -> Any:
 
 
 def sigmoid(scores: Array) -> Array:
-    """Turn scores into posteriors."""
-    # tanh cannot overflow, and saturates exactly, so no gradient is ever denormal.
+    """Use tanh, which cannot overflow, and saturates without denormal gradients."""
     return 0.5 + 0.5 * namespace(scores).tanh(0.5 * scores)
 
 
@@ -51,10 +50,9 @@ class MeanTeacher:
         self, scores: Array, teacher_scores: Array, weights: Array
     ) -> tuple[Array, Array]:
         """Give the penalty and its gradient, of the shape of `scores`."""
-        xp = namespace(scores)
         gap = scores - teacher_scores
-        share = weights[:, None] * (self.weight / (xp.sum(weights) * gap.shape[1]))
-        return xp.sum(share * gap * gap), 2 * share * gap
+        share = weights[:, None] * (self.weight / (weights.sum() * gap.shape[1]))
+        return (share * gap * gap).sum(), 2 * share * gap
 
 
 @dataclass(frozen=True)
@@ -113,9 +111,9 @@ class Objective(ABC):
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Sum the rows into a short vector."""
 
-    @abstractmethod
     def value(self, sums: Array) -> Array:
-        """Give the objective, from the sums over all rows."""
+        """Give the objective from all rows' sums: by default, a total over a weight."""
+        return sums[1] / sums[0]
 
     @abstractmethod
     def gradient(self, scores: Array, y: Array, weights: Array, sums: Array) -> Array:
@@ -158,12 +156,9 @@ class MeanLoss(Objective):
 
     @abstractmethod
     def losses(self, scores: Array, y: Array) -> Array:
-        """Give each row's loss."""
+        """Give each row's loss, of shape (n_rows,)."""
 
     def sums(self, scores: Array, y: Array, weights: Array) -> Array:
         """Give the total weight and the total loss."""
         total = (weights * self.losses(scores, y)).sum()
         return namespace(scores).stack([weights.sum(), total])
-
-    def value(self, sums: Array) -> Array:
-        return sums[1] / sums[0]

@@ -13,8 +13,8 @@ from synthetic_winners import GAINS, choices
 
 from skweak_pairs import BradleyTerryClassifier
 from skweak_pairs._inference import Consensus
+from skweak_pairs._inference.consensus import tally
 from skweak_pairs._inference.graph import Graph
-from skweak_pairs._inference.tally import tally
 from skweak_pairs._pairs import Rows
 from skweak_pairs.exceptions import RaterWarning
 from skweak_pairs.metrics import estimate_accuracy
