@@ -211,7 +211,7 @@ class LogisticRaters:
         for p in pieces:
             terms[..., p] = self._likelihood(p, lean, weights[p], gap[p], var[p])
         sums = [np.bincount(self._codes, t, n_raters) for t in terms.reshape(15, -1)]
-        value, by_gain, by_bias, *curvatures = np.reshape(sums, (5, 3, -1))
+        value, by_gain, by_bias, *curvatures = np.array(sums, float).reshape(5, 3, -1)
         odds = crowd.update(value, by_gain, curvatures[0])
         bias_variance = self._update_biases(by_bias, curvatures[1])
 

@@ -24,6 +24,7 @@ from .fitting import Fit, linear_view
 Findings = Iterator[Finding]
 
 CLEARLY, _BEYOND_LUCK = 3, 3.5  # standard errors
+_SURE = 0.6  # of the way from a tie to a certain answer
 _EMPTY = 0.03  # of an even share of the items
 # Scores are flat if they imply less than this share of the large differences.
 _FLAT = 0.1
@@ -148,7 +149,8 @@ def check_scale(kind: AnswerKind, rows: Rows, prior: float | None) -> Findings:
     is_rare = min(prior, 1 - prior) < RARE if prior else kind.rare_priors(rows)
     sureness = np.abs((rows.y - kind.tie) / (1 - kind.tie)).reshape(len(rows), -1)
     problem = kind.scale_problem(rows)
-    if not is_rare and np.average(sureness[:, -1] > 0.6, weights=rows.weights) < 0.005:
+    n_sure = rows.weights @ (sureness[:, -1] > _SURE)
+    if not is_rare and n_sure < 0.005 * rows.weights.sum():
         problem = (
             f"seem to use only part of the scale (from {rows.y.min():.2g} to "
             f"{rows.y.max():.2g}). Unless the task is very hard, check how they were "

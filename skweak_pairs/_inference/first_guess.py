@@ -5,6 +5,8 @@ two classes and leaves another empty, which no gradient undoes.
 """
 
 import warnings
+from collections.abc import Callable
+from dataclasses import replace
 from math import log, log1p
 from typing import Any
 
@@ -124,8 +126,8 @@ def _guess(points: Floats, some: Positions, size: int, rows: Rows, least: int) -
     def distance(same: Floats, asked: Floats) -> Floats:
         return (share * asked - same) / (asked + _PRIOR_ANSWERS)
 
-    groups = np.arange(clusters.max() + 1)
-    return _join(groups, clusters[rows.index], rows, distance, least)[clusters]
+    between = replace(rows, index=clusters[rows.index])
+    return _join(between, clusters.max() + 1, distance, least)[clusters]
 
 
 def count_distinct(classes: Positions, rows: Rows) -> int:
@@ -143,21 +145,22 @@ def count_distinct(classes: Positions, rows: Rows) -> int:
         gaps = (np.diag(angles) - angles) / np.sqrt(np.diag(variances) + variances)
         return np.minimum(gaps, gaps.T)
 
-    groups = np.arange(classes.max() + 1)
-    return int(_join(groups, classes, rows, distance, 2, _DISTINCT).max()) + 1
+    between = replace(rows, index=classes)
+    return int(_join(between, classes.max() + 1, distance, 2, _DISTINCT).max()) + 1
 
 
 def _join(
-    groups: Any, ends: Any, rows: Rows, distance: Any, least: int, apart: float = np.inf
+    rows: Rows, size: int, distance: Callable, least: int, apart: float = np.inf
 ) -> Positions:
-    """Join the nearest two `groups`, until `least` are left or all are `apart`.
+    """Join the nearest two groups, until `least` are left or all are `apart`.
 
-    `ends` are the groups of the rows' items. `distance` takes two symmetric tables
-    with doubled diagonals: how often two groups were called "same", and asked about.
+    The rows compare `size` clusters, and each cluster's group is given. `distance`
+    takes how often two groups were called "same" and how often they were asked about,
+    as symmetric tables in which a group's own answers count twice.
     """
     weights = rows.weights / rows.weights.mean()
-    totals = np.zeros((len(groups), len(groups), 2))
-    np.add.at(totals, tuple(ends.T), np.column_stack([weights * rows.y, weights]))
+    groups, totals = np.arange(size), np.zeros((size, size, 2))
+    np.add.at(totals, tuple(rows.index.T), np.column_stack([weights * rows.y, weights]))
     totals = totals + totals.swapaxes(0, 1)
     while len(totals) > least:
         np.fill_diagonal(gaps := distance(*totals.T), np.inf)

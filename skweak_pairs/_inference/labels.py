@@ -52,8 +52,7 @@ def learn_labels(first: Fitted, labels: Rows) -> Fitted:
     if method.kind.family == "classes":
         probabilities = ClassLoss(method.n_classes).activate(link(scores))
         found = match_classes(probabilities, labels.y)[labels.y.astype(np.intp)]
-        labels = replace(labels, y=1.0 * found)
-        return _best_source(first, labels)
+        return _best_source(first, replace(labels, y=1.0 * found))
 
     if not method.kind.names_classes:
         first = _named(first, link(scores), labels.y, is_reversed)
@@ -254,7 +253,7 @@ def _losses(scores: Floats, codes: Floats) -> Floats:
 
 def _labels_alone(both: Fitted, labels: Rows) -> Fitted:
     model, (backbone, problem, *_) = both.model, both.fit
-    risk = _label_loss(problem, link := Link())
+    risk = _label_loss(problem, Link())
     alone = replace(
         problem,
         terms=[Term(labels, risk)],
@@ -263,7 +262,7 @@ def _labels_alone(both: Fitted, labels: Rows) -> Fitted:
         tuning=None,
     )
     fit = fit_backbone(backbone, alone, judge=problem)
-    prior = both.prior
+    link, prior = Link(), both.prior
     if model.method.prior:
         link = link_at_prior(1.0, prior.value, fit.population[0])
     elif not problem.outputs:

@@ -45,7 +45,7 @@ class WinnerAnswers(AnswerModel):
         self.backbone = self.backbone._chosen(self.pilot_problem())
 
     def _first_lean(self, shown: Rows) -> float:
-        """Guess a lean beside a linear model, as gaps in worth hide part of it."""
+        """Fit a lean beside a linear model, or it is put down to the seated items."""
         if not (share := apparent_lean(shown)):
             return 0.0
         shown = shown.sample(_SOME_ANSWERS)

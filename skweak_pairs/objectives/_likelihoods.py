@@ -1,4 +1,4 @@
-"""How well scores fit labels or answers: likelihoods and squared errors."""
+"""How well scores fit labels or answers: likelihoods, and squared errors."""
 
 from dataclasses import dataclass
 
