@@ -1,3 +1,3 @@
-"""Networks. Only `base` and `backbones` can be imported without torch."""
+"""Networks. Only `settings` and `backbones` can be imported without torch."""
 
 from .backbones import MLP, ResNet, TorchModule

@@ -18,6 +18,8 @@ from .loader import ItemLoader
 _LEAST_ITEMS = 16
 _LEAST_STEPS = 16
 
+Parts = tuple[Rows, ...]  # a step's rows of each term
+
 
 class Batch(tuple):
     """What callbacks are shown of a step. It unpacks as the main term's X and y."""
@@ -52,14 +54,14 @@ class ShuffledBatches:
     def __len__(self) -> int:
         return len(self._edges[0]) - 1
 
-    def __iter__(self) -> Iterator[tuple[Batch, tuple[Rows, ...]]]:
+    def __iter__(self) -> Iterator[tuple[Batch, Parts]]:
         for parts in zip(*map(self._shuffled, self._terms, self._edges), strict=True):
             items = self._loader[torch.cat([rows.index.ravel() for rows in parts])]
             index = parts[0].index
             X = items[: index.numel()].unflatten(0, index.shape).squeeze(1)
             yield Batch.of(X, items, parts[0]), parts
 
-    def lay_out(self, scores: Tensor, parts: tuple[Rows, ...]) -> list[Tensor]:
+    def lay_out(self, scores: Tensor, parts: Parts) -> list[Tensor]:
         """Give each term's scores as its rows are, whose items came in turn."""
         pieces = scores.split([rows.index.numel() for rows in parts])
         return [
@@ -103,7 +105,7 @@ class ItemBatches:
     def __len__(self) -> int:
         return self.n_shuffles * self.n_groups
 
-    def __iter__(self) -> Iterator[tuple[Batch, tuple[Rows, ...]]]:
+    def __iter__(self) -> Iterator[tuple[Batch, Parts]]:
         for _ in range(self.n_shuffles):
             order = self._rng.permutation(len(self._items))
             groups, places = np.divmod(np.argsort(order)[self._index], self._size)
@@ -118,7 +120,7 @@ class ItemBatches:
                     items = self._loader[group]
                     yield Batch.of(items, items, rows), (rows,)
 
-    def lay_out(self, scores: Tensor, parts: tuple[Rows, ...]) -> list[Tensor]:
+    def lay_out(self, scores: Tensor, parts: Parts) -> list[Tensor]:
         """Give the scores as the pairs are."""
         return [scores[parts[0].index]]
 

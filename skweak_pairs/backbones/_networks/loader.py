@@ -1,15 +1,17 @@
-"""Bringing items to a module, a whole batch at a time."""
+"""Bringing items to a module a whole batch at a time, and their scores back."""
 
+from collections.abc import Callable
+from math import prod
 from typing import Any
 
 import numpy as np
 import torch
 from scipy import sparse
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..._utils import blocks
+from ..._utils import Floats, blocks
 from .._images import channel_axis
-from .hardware import free_memory
+from .hardware import autocast, free_memory
 
 
 def with_channels_first(items: Any, shape: tuple[int, ...]) -> Any:
@@ -19,14 +21,30 @@ def with_channels_first(items: Any, shape: tuple[int, ...]) -> Any:
     return items.permute(0, 3, 1, 2) if channel_axis(shape) == 2 else items
 
 
+def item_scores(
+    module: Callable[[Tensor], Any], items: Tensor, outputs: tuple[int, ...]
+) -> Tensor:
+    """Run a module, giving float32 scores of shape (n_items, *outputs)."""
+    scores, width = module(items), prod(outputs)
+    shapes = dict.fromkeys([(len(items), *outputs), (len(items), width)])
+    if getattr(scores, "shape", None) not in list(shapes):
+        given = tuple(scores.shape) if torch.is_tensor(scores) else type(scores)
+        each = "item and class" if outputs else "item"
+        raise ValueError(
+            f"The module must return one score for each {each}, a tensor of shape "
+            f"{' or '.join(map(str, shapes))}, but it returned {given}. End it with "
+            f"nn.Linear(n_features, {width})."
+        )
+    return scores.reshape(-1, *outputs).float()
+
+
 class ItemLoader:
     """Gives prepared items by position. They stay in their own type until then."""
 
     def __init__(
         self, items: Any, device: torch.device, reused: bool, **preparation: Any
     ) -> None:
-        self._items, self.device, self._preparation = items, device, preparation
-        self.item_rank = items.ndim - 1
+        self.items, self.device, self.preparation = items, device, preparation
         # Wide types are centred before they lose digits to float32. That is done on
         # the CPU, as Apple's GPUs have no float64.
         self._is_wide = items.dtype.itemsize >= 4 and items.dtype != np.float32
@@ -37,11 +55,20 @@ class ItemLoader:
             for values in (preparation["mean"], preparation["factor"])
             if values is not None
         ]
-        self._resident = self._upload() if reused and self._fits_on_device() else None
+        self._resident = self._upload() if reused else None
 
-    def of(self, items: Any) -> "ItemLoader":
-        """Give a loader that prepares other items in the same way."""
-        return ItemLoader(items, self.device, reused=False, **self._preparation)
+    @torch.no_grad()
+    def scores(
+        self, module: nn.Module, outputs: tuple[int, ...], size: int, index: Any = None
+    ) -> Floats:
+        """Score all items or some in float32, as many at once as `size` pairs hold."""
+        if any(layer.training for layer in module.modules()):  # looking is much quicker
+            module.eval()
+        index = np.arange(self.items.shape[0]) if index is None else index
+        batches = self.positions(index).split(2 * size)
+        with autocast(self.device, bfloat16=False):
+            pieces = [item_scores(module, self[batch], outputs) for batch in batches]
+        return torch.cat(pieces).cpu().numpy().astype(np.float64)
 
     def positions(self, index: Any) -> Tensor:
         """Put positions where the items are, so that no batch waits for them."""
@@ -59,12 +86,12 @@ class ItemLoader:
             batch = batch.to(self.device, non_blocking=pins)
         if not self._is_wide:
             batch = self._scaled(batch)
-        if self._preparation["channels_first"]:
+        if self.preparation["channels_first"]:
             return with_channels_first(batch, batch.shape[1:])
         return batch
 
     def _from_host(self, positions: Any) -> Tensor:
-        rows = self._items[positions]
+        rows = self.items[positions]
         rows = rows.toarray() if sparse.issparse(rows) else rows
         dtype = np.uint8 if rows.dtype == np.uint8 else self._dtype
         batch = torch.from_numpy(np.ascontiguousarray(rows, dtype=dtype))
@@ -76,16 +103,14 @@ class ItemLoader:
             batch = batch.to(mean.dtype).sub_(mean).mul_(factor)
         return batch.float()
 
-    def _fits_on_device(self) -> bool:
-        if sparse.issparse(self._items):
-            return False
-        size = self._items.size * self._from_host([0]).element_size()
-        return size < free_memory(self.device) / 4
-
-    def _upload(self) -> Tensor:
-        dtype = self._from_host([0]).dtype
-        resident = torch.empty(self._items.shape, dtype=dtype, device=self.device)
-        everything = np.arange(len(self._items))
-        for block in blocks(self._items):
+    def _upload(self) -> Tensor | None:
+        """Put all the items on the device, if they leave most of its memory free."""
+        if sparse.issparse(self.items):
+            return None
+        dtype, everything = self._from_host([0]).dtype, np.arange(len(self.items))
+        if self.items.size * dtype.itemsize >= free_memory(self.device) / 4:
+            return None
+        resident = torch.empty(self.items.shape, dtype=dtype, device=self.device)
+        for block in blocks(self.items):
             resident[block] = self._from_host(everything[block])
         return resident

@@ -66,7 +66,7 @@ def _convolution(n_in: int, n_out: int, size: int, stride: int) -> list[nn.Modul
 
 
 def perceptron(
-    n_features: int, widths: Sequence[int], batch_norm: bool, n_outputs: int = 1
+    n_features: int, widths: Sequence[int], batch_norm: bool, n_outputs: int
 ) -> nn.Module:
     """Build a multilayer perceptron."""
     layers: list[nn.Module] = [nn.Flatten()]
@@ -79,16 +79,13 @@ def perceptron(
     return nn.Sequential(*layers, ScoreHead(n_features, n_outputs))
 
 
-def residual_network(
-    shape: tuple[int, ...], depth: int, n_outputs: int = 1
-) -> nn.Module:
+def residual_network(shape: tuple[int, ...], depth: int, n_outputs: int) -> nn.Module:
     """Build a ResNet for images of shape (channels, height, width)."""
-    if max(shape[1:]) <= _SMALL_IMAGE:
-        layers = [*_convolution(shape[0], 64, 3, 1), nn.ReLU(inplace=True)]
-    else:
-        layers = [*_convolution(shape[0], 64, 7, 2), nn.ReLU(inplace=True)]
+    is_large, n_in = max(shape[1:]) > _SMALL_IMAGE, 64
+    size, stride = (7, 2) if is_large else (3, 1)
+    layers = [*_convolution(shape[0], n_in, size, stride), nn.ReLU(inplace=True)]
+    if is_large:
         layers.append(nn.MaxPool2d(3, 2, 1))
-    n_in = 64
     for stage, n_blocks in enumerate(_BLOCKS[depth]):
         for block in range(n_blocks):
             stride = 2 if stage and not block else 1

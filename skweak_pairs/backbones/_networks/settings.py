@@ -6,8 +6,6 @@ from typing import Any, Literal
 
 from ..._utils import with_parameters
 
-Patience = int | Literal["auto"]
-
 
 @with_parameters
 class Settings:
@@ -21,10 +19,8 @@ class Settings:
         Pairs in a batch. Risks and their corrections are computed batch by batch. If
         each item is in many pairs, a batch is instead about this many items with all
         the pairs among them, unless `early_stopping` is off or there are `callbacks`.
-    learning_rate : float, default=1e-3
-        Adam's step size.
-    weight_decay : float, default=1e-5
-        Adam's coupled L2 penalty, as in the papers.
+    learning_rate, weight_decay : float, default=1e-3 and 1e-5
+        Adam's step size, and its coupled L2 penalty, as in the papers.
     early_stopping : bool, default=True
         Hold out pairs that share no item with the rest, judge a running average of the
         weights on them after each epoch, and keep the best. If False, training is
@@ -38,9 +34,8 @@ class Settings:
         the held-out loss; with "auto" and 10,000 training pairs, also 0.003 or more.
     refit : "auto" or bool, default="auto"
         After early stopping, train again on all the pairs for `best_epoch_` epochs.
-        "auto" does so for confidence matching on fewer than 10,000 pairs, where those
-        held out are missed, unless there are `callbacks`. The published risks overfit
-        too abruptly to be trained unwatched.
+        "auto" does so for confidence matching on fewer than 10,000 pairs, unless there
+        are `callbacks`. The published risks overfit too abruptly to train unwatched.
     normalize : bool, default=True
         Standardise each feature of a vector, or each channel of an image.
     device : str or torch.device, default="auto"
@@ -48,14 +43,12 @@ class Settings:
         are kept on the CPU, which predicts when CUDA is absent.
     precision : {"auto", "float32", "bfloat16"}, default="auto"
         Of the training passes. "auto" is bfloat16 where the hardware has it natively.
-        Weights, losses and predictions are always float32, and so is a module with
-        recurrent layers.
+        Weights, losses, predictions and modules with recurrent layers stay float32.
     compile : bool, default=False
-        Train through ``torch.compile``, with CUDA graphs on a GPU. Only a long fit can
-        repay its start-up.
+        Use ``torch.compile``, with CUDA graphs on a GPU. Only a long fit repays that.
     callbacks : list of skorch callbacks, optional
         Such as an ``LRScheduler``. Each training uses its own shallow copies.
-        :doc:`/callbacks` says what they see, and which are refused.
+        :doc:`/networks` says what they see, and which are refused.
     """
 
     _: KW_ONLY
@@ -65,7 +58,7 @@ class Settings:
     weight_decay: float = 1e-5
     early_stopping: bool = True
     validation_fraction: float = 0.1
-    patience: Patience = "auto"
+    patience: int | Literal["auto"] = "auto"
     refit: bool | Literal["auto"] = "auto"
     normalize: bool = True
     device: Any = "auto"

@@ -300,6 +300,12 @@ def test_load_best_chooses_the_weights(tmp_path, name, best):
     assert is_same(noting.trainings[0][best - 1], model.module_)
 
 
+def test_a_checkpoint_that_notes_no_event_still_names_the_best_epoch(tmp_path):
+    silent = callbacks.Checkpoint(dirname=tmp_path, load_best=True, event_name=None)
+    best = fit(NOISY, callbacks=[silent], **WIDE).backbone_.best_epoch_
+    assert best == fit(NOISY, **WIDE).backbone_.best_epoch_ < WIDE["max_epochs"]
+
+
 @pytest.mark.parametrize("monitor", ["valid_loss", "train_loss"])
 def test_a_refit_repeats_the_schedule_and_runs_to_the_best_epoch(monitor):
     noting = Noting(lambda net: net.optimizer_.param_groups[0]["lr"])

@@ -31,7 +31,7 @@ callbacks = pytest.importorskip("skorch.callbacks")
 from own_losses import absolute, confdiff  # noqa: E402
 from simulated_device import DEVICE, Remote, simulated_device  # noqa: E402
 
-from skweak_pairs.backbones._networks import placement  # noqa: E402
+from skweak_pairs.backbones._networks import hardware  # noqa: E402
 from skweak_pairs.backbones._networks.net import PairNet  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -86,7 +86,7 @@ def watch_steps(monkeypatch, crossings):
 
     def watched_step(net, batches, *given):
         watch.n_steps += 1
-        watch.objectives |= {type(term.objective) for term in net.plan.problem.terms}
+        watch.objectives |= {type(term.objective) for term in net.problem.terms}
         # A new shuffle of the items is uploaded, as a new epoch's is.
         if hasattr(batches, "n_shuffles"):
             before["up"] = crossings["up"]
@@ -224,9 +224,9 @@ def test_predictions_upload_the_module_once_unless_it_changes():
     model.module_[-1].bias.data += 1  # which torch does not count as an edit
     assert_allclose(predict()[0], first + 2, atol=1e-6)
     gc.collect()
-    n_kept = len(placement._UPLOADED)
+    n_kept = len(hardware._UPLOADED)
     del model.backbone_
-    assert len(placement._UPLOADED) == n_kept - 1
+    assert len(hardware._UPLOADED) == n_kept - 1
 
 
 def with_head(body, scale):

@@ -22,7 +22,7 @@ from skweak_pairs.backbones import TorchModule
 torch = need_torch()
 nn = torch.nn
 callbacks = pytest.importorskip("skorch.callbacks")
-from skweak_pairs.backbones._networks import compiling  # noqa: E402
+from skweak_pairs.backbones._networks import hardware  # noqa: E402
 
 DATA = draw(300)
 NOISY = DATA.c + np.random.default_rng(0).normal(0, 0.5, 300)
@@ -279,9 +279,9 @@ def graphs(monkeypatch):
 
     monkeypatch.setattr(torch, "compile", traced_only)
     torch.compiler.reset()
-    compiling._compiled.cache_clear()
+    hardware._compiled.cache_clear()
     yield traced, ran
-    compiling._compiled.cache_clear()
+    hardware._compiled.cache_clear()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
