@@ -1,14 +1,13 @@
 """What every classifier does with its backbone, whatever it learns from."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import KW_ONLY
 from math import prod
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -36,7 +35,7 @@ from ..backbones._shorthands import SHORTHANDS, make_backbone
 
 
 @with_parameters
-class BackboneClassifier(ClassifierMixin, BaseEstimator):
+class BackboneClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A classifier whose score is ``scale * backbone's score + offset``.
 
     `fit` works on a draft, so refused input leaves the estimator as it was. A training
@@ -70,12 +69,24 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     backbone: str | Backbone = "auto"
     random_state: Seed = None
     verbose: int = 0
+    _is_multi_class = False
 
-    def _unfitted_copy(self) -> Self:
+    @abstractmethod
+    def _train(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
+        """Fit in place, which `_fit_a_draft` has a copy do."""
+
+    def _fit_a_draft(self, *data: Any) -> Self:
         draft = copy(self)
         draft._clear_fitted()
         draft._check_params()
-        return draft
+        try:
+            draft._train(*data)
+        except (KeyboardInterrupt, Diverged):
+            self._clear_fitted()  # lest an earlier model pass for the new one
+            raise
+        self._clear_fitted()
+        self.__dict__.update(vars(draft))
+        return self
 
     def _check_params(self) -> None:
         if not isinstance(self.verbose, np.bool_):
@@ -97,20 +108,6 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
     @_link.setter
     def _link(self, link: Link) -> None:
         self._scale, self._offset, self._order = link
-
-    @contextmanager
-    def _training(self) -> Iterator[None]:
-        """Drop an earlier model if training fails, lest it pass for the new one."""
-        try:
-            yield
-        except (KeyboardInterrupt, Diverged):
-            self._clear_fitted()
-            raise
-
-    def _take_state(self, draft: Self) -> Self:
-        self._clear_fitted()
-        self.__dict__.update(vars(draft))
-        return self
 
     def _accept_items(self, items: Any) -> Any:
         """Make the backbone, and check and record the training items. Encode them."""
@@ -146,7 +143,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         return holds_pairs(X, len(self._item_shape))
 
     def decision_function(self, X: Any) -> Floats:
-        """Score single items. With two classes, above zero is the positive one.
+        """Give the log-odds that each item is positive.
 
         Parameters
         ----------
@@ -156,8 +153,7 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_items,) or (n_items, n_classes)
-            The log-odds of the positive class, or for more than two classes their
-            logits, in the order of `classes_`.
+            For more than two classes, their logits in the order of `classes_`.
         """
         if self._holds_pairs(X):
             raise ValueError(
@@ -165,8 +161,14 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
                 "such as X[:, 0] or pairs.items. In a search or cross-validation on "
                 "pairs, leave scoring unset: the default score needs no labels."
             )
-        if is_frame(X):
-            self._check_columns(X)
+        if is_frame(X) and list(X.columns) != self._columns:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            # scikit-learn checks only names that are strings.
+            if set(X.columns) == set(self._columns):
+                raise ValueError(
+                    "The columns must be in the same order as they were in fit, which "
+                    f"began {self._columns[:5]}."
+                )
         items = self.backbone_._encode(X, reset=False)
         if len(self._item_shape) == 1 == items.ndim - 1 and not is_frame(X):
             validate_data(self, items, reset=False, skip_check_array=True)
@@ -204,19 +206,8 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         spec = ExportSpec(self._item_shape, self._columns, *self._link)
         return self.backbone_._standalone(spec)
 
-    def _check_columns(self, frame: Any) -> None:
-        if (columns := list(frame.columns)) == self._columns:
-            return
-        validate_data(self, frame, reset=False, skip_check_array=True)
-        # scikit-learn checks only names that are strings.
-        if set(columns) == set(self._columns):
-            raise ValueError(
-                "The columns must be in the same order as they were in fit, which "
-                f"began {self._columns[:5]}."
-            )
-
     def predict_proba(self, X: Any) -> Floats:
-        """Give the probability of each class.
+        """Give the probability of each class, in the order of `classes_`.
 
         Parameters
         ----------
@@ -226,7 +217,6 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_items, n_classes)
-            In the order of `classes_`.
         """
         self._check_has_classes()
         return self._to_probabilities(self.decision_function(X))
@@ -296,16 +286,12 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
         return getattr(self.backbone_, name)
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. ``backbone__...`` also works on a backbone given by name.
+        """Set parameters, and return the classifier.
 
         Parameters
         ----------
         **params : dict
-            The new values.
-
-        Returns
-        -------
-        self
+            The new values. ``backbone__...`` also works on a backbone given by name.
         """
         backbone = params.get("backbone", self.backbone)
         if isinstance(backbone, str) and any("backbone__" in key for key in params):
@@ -319,10 +305,10 @@ class BackboneClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = self._is_multi_class
         tags.input_tags.sparse = tags.input_tags.three_d_array = True
-        is_name = isinstance(self.backbone, str) and self.backbone in SHORTHANDS
-        backbone = SHORTHANDS[str(self.backbone)]() if is_name else self.backbone
+        if isinstance(backbone := self.backbone, str) and backbone in SHORTHANDS:
+            backbone = SHORTHANDS[backbone]()
         tags.input_tags.allow_nan = getattr(backbone, "_takes_gaps", backbone == "best")
         return tags
 
@@ -341,10 +327,9 @@ class BestByDefault(BackboneClassifier):
     ----------
     backbone : str or backbone, default="best"
         The model: "linear", "kernel", "trees", "mlp", "resnet18", "resnet34" or an
-        object from :mod:`skweak_pairs.backbones`. For numbers, "best" is linear unless
-        held-out answers favour the kernel. It is trees for a table with categories or
-        gaps, the MLP for grey images and ResNet-18 for colour images. "auto" is the
-        same, but linear for all vectors.
+        object from :mod:`skweak_pairs.backbones`. "best" is linear for numbers, unless
+        held-out answers favour the kernel; trees for categories or gaps; the MLP for
+        grey images, ResNet-18 for colour ones. "auto" keeps to linear for all vectors.
     """
 
     _: KW_ONLY

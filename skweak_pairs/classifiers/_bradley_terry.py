@@ -7,17 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._answers import Winner, ordered_rightly
-from .._inference import (
-    LOGITS_PER_DEVIATION,
-    check_held_out,
-    damping,
-    known_raters,
-    read_tally,
-)
-from .._pairs import Pairs, Rows, are_names, as_pairs
+from .._inference import LOGITS_PER_DEVIATION, check_held_out, damping, read_tally
+from .._pairs import Pairs, Rows, are_names
 from .._utils import Floats, Positions, announce, with_parameters
 from ._base import BestByDefault
-from ._binary import BinaryClassifier
+from ._pair_classifier import BinaryClassifier
 
 
 @with_parameters
@@ -46,8 +40,7 @@ class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
     prior_ : float
         The prior. If it is unknown, 0.5, which centres `decision_function`.
     prior_bounds_ : tuple of two floats
-        Twice `prior_` if it was given or came from labels. Otherwise (0, 1), as any
-        prior fits as well.
+        Both are `prior_` if that was given or came from labels. Otherwise (0, 1).
 
     See Also
     --------
@@ -62,8 +55,7 @@ class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
     >>> X = rng.normal(size=(500, 2, 1))
     >>> seen = 3 * X[:, :, 0] + rng.normal(size=(500, 2))  # what raters see
     >>> winners = np.sign(seen[:, 1] - seen[:, 0])
-    >>> model = BradleyTerryClassifier(prior=0.5).fit(X, winners)
-    >>> model.predict([[-2.0], [2.0]])
+    >>> BradleyTerryClassifier(prior=0.5).fit(X, winners).predict([[-2.0], [2.0]])
     array([0, 1])
     """
 
@@ -113,42 +105,14 @@ class BradleyTerryClassifier(BestByDefault, BinaryClassifier):
         return self._as_perceived(log_odds) * spread * self._win_gain
 
     def _expected_answers(self, pairs: Pairs, scores: Floats) -> Floats:
-        table = getattr(self, "raters_", {"rater": np.zeros(0), "gain": [], "bias": []})
-        places = known_raters(table, pairs)
-        gain = np.append(table["gain"], 1)[places]
-        bias = np.append(table["bias"], self._lean)[places]
+        gain = self._by_rater(pairs, "gain", 1)
+        bias = self._by_rater(pairs, "bias", self._lean)
         gaps = gain * self._win_gain * np.diff(self._as_perceived(scores))[:, 0]
         spread = damping(2 * self._residual_variance * gain**2)
         return np.tanh((gaps + bias) * spread / 2)
 
-    def score(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """Give the share of winners ordered rightly, or the accuracy on labelled items.
-
-        Ties are left out, a margin counts by its sign, and two items with equal scores
-        count half. Raters disagree, so even a perfect model stays well below 1. For
-        the accuracy of the classes see :func:`~skweak_pairs.metrics.estimate_accuracy`.
-        Suggested pairs count too, and tend to be closer calls than random ones.
-
-        Parameters
-        ----------
-        X : Pairs, array of shape (n_pairs, 2, ...) or items of shape (n_items, ...)
-            Pairs or single items. An item of the fit is scored as if it were new,
-            unless these are the very pairs of the fit.
-        y : array-like of shape (n_pairs,) or (n_items,)
-            Winners for pairs; labels, 0 or 1, for single items.
-        sample_weight : array-like of shape (n_pairs,) or (n_items,), optional
-            The weight of each.
-
-        Returns
-        -------
-        float
-        """
-        if not self._holds_pairs(X):
-            return super().score(X, y, sample_weight)
-        pairs = as_pairs(X)
-        rows = self._answer_kind.read(pairs, y, sample_weight)
+    def _score_pairs(self, pairs: Pairs, y: ArrayLike, weights: Any) -> float:
+        rows = self._answer_kind.read(pairs, y, weights)
         scores = self._pair_scores(pairs, rows.weights)
         announce(check_held_out(self._answer_kind, scores, rows, self.prior_))
         return ordered_rightly(scores, rows).statistic

@@ -18,8 +18,7 @@ class ConfDiffClassifier(DifferenceRiskClassifier):
     >>> from skweak_pairs import ConfDiffClassifier
     >>> X = np.random.default_rng(0).normal(size=(500, 2, 1))
     >>> p = 1 / (1 + np.exp(-6 * X[:, :, 0]))  # what raters know and we do not
-    >>> model = ConfDiffClassifier(prior=0.5).fit(X, p[:, 1] - p[:, 0])
-    >>> model.predict([[-2.0], [2.0]])
+    >>> ConfDiffClassifier(prior=0.5).fit(X, p[:, 1] - p[:, 0]).predict([[-2.0], [2.0]])
     array([0, 1])
     """
 

@@ -47,8 +47,7 @@ class CRCRClassifier(DifferenceRiskClassifier):
     calibrate : bool, default=True
         Correct the answers for how the raters use the scale, keep every pair in
         ConfDiff's risk, and fit a scale and an offset of the score after training. With
-        False, the model is the minimiser of the published risk, on the answers as they
-        were given.
+        False, the model minimises the published risk, on the answers as given.
 
     Notes
     -----
@@ -66,8 +65,7 @@ class CRCRClassifier(DifferenceRiskClassifier):
     >>> from skweak_pairs import CRCRClassifier
     >>> X = np.random.default_rng(0).normal(size=(500, 2, 1))
     >>> p = 1 / (1 + np.exp(-6 * X[:, :, 0]))  # what raters know and we do not
-    >>> model = CRCRClassifier(prior=0.5).fit(X, p[:, 1] - p[:, 0])
-    >>> model.predict([[-2.0], [2.0]])
+    >>> CRCRClassifier(prior=0.5).fit(X, p[:, 1] - p[:, 0]).predict([[-2.0], [2.0]])
     array([0, 1])
     """
 
@@ -122,7 +120,5 @@ class CRCRClassifier(DifferenceRiskClassifier):
 
     def _adopt(self, fitted: Fitted, labels: Rows | None) -> None:
         super()._adopt(fitted, labels)
-        alphas = self._alpha(), self._auto_alpha()
-        announce(
-            check_crcr(fitted.fit, self.calibrate, self.prior_, self.theta, *alphas)
-        )
+        fit, alphas = fitted.fit, (self._alpha(), self._auto_alpha())
+        announce(check_crcr(fit, self.calibrate, self.prior_, self.theta, *alphas))

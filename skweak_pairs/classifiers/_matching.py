@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY
 from .._answers import AnswerKind, Both, Difference, Similarity
 from .._utils import check_choice, with_parameters
 from ._base import BestByDefault
-from ._binary import BinaryClassifier
+from ._pair_classifier import BinaryClassifier
 
 _KINDS = {kind.signal: kind for kind in (Difference(), Similarity(), Both())}
 
@@ -59,8 +59,6 @@ class ConfidenceMatchingClassifier(AnySignal, BestByDefault, BinaryClassifier):
     >>> X = np.random.default_rng(0).normal(size=(500, 2, 1))
     >>> p = 1 / (1 + np.exp(-6 * X[:, :, 0]))  # what raters know and we do not
     >>> model = ConfidenceMatchingClassifier().fit(X, p[:, 1] - p[:, 0])
-    >>> model.predict([[-2.0], [2.0]])
-    array([0, 1])
-    >>> round(model.prior_, 1)
-    0.5
+    >>> model.predict([[-2.0], [2.0]]), round(model.prior_, 1)
+    (array([0, 1]), 0.5)
     """

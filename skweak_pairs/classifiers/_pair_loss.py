@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY
-from functools import partial
 from typing import Any
 
 from .._answers import Difference
 from .._inference import Method
 from .._pairs import Rows
-from .._utils import Floats, require, with_parameters
+from .._utils import require, with_parameters
 from ..backbones._problem import Problem
 from ..objectives import Objective
 from ._matching import AnySignal
@@ -82,12 +81,13 @@ class PairLossClassifier(AnySignal, RiskClassifier):
         takes_turns = self.calibrate and self.signal == "difference"
         return Difference().alternate_winners(rows) if takes_turns else rows
 
-    def _method_for(self, problem: Problem) -> Method:
-        y = problem.rows.sample(_TRIED_ROWS).y
-        return self._method()._replace(risk=partial(self._objective, y))
-
-    def _objective(self, y: Floats, prior: float) -> Objective:
+    def _method(self, problem: Problem) -> Method:
         from ..objectives._autograd import AutogradLoss
 
+        y = problem.rows.sample(_TRIED_ROWS).y
         combine = sum if self.combine is None else self.combine
-        return AutogradLoss(self.loss, combine, prior).tried_on(y)
+
+        def risk(prior: float) -> Objective:
+            return AutogradLoss(self.loss, combine, prior).tried_on(y)
+
+        return super()._method(problem)._replace(risk=risk)

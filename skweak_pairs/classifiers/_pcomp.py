@@ -39,11 +39,6 @@ class PcompClassifier(RewrittenRiskClassifier):
     calibrate : bool, default=True
         After training, shift the score so that the share of positives is about `prior`.
 
-    Attributes
-    ----------
-    prior_bounds_ : tuple of two floats
-        Both are `prior_`: these pairs leave no range. It is no confidence interval.
-
     Examples
     --------
     >>> import numpy as np
@@ -51,8 +46,7 @@ class PcompClassifier(RewrittenRiskClassifier):
     >>> X = np.random.default_rng(0).normal(size=(500, 2, 1))
     >>> positive = X[:, :, 0] > 0  # what raters know and we do not
     >>> X = X[positive[:, 1] >= positive[:, 0]]
-    >>> model = PcompClassifier().fit(X, np.ones(len(X)))
-    >>> model.predict([[-2.0], [2.0]])
+    >>> PcompClassifier().fit(X, np.ones(len(X))).predict([[-2.0], [2.0]])
     array([0, 1])
     """
 

@@ -9,9 +9,10 @@ from .._answers import Difference
 from .._inference import Method
 from .._pairs import Pairs, Rows
 from .._utils import check_choice, check_number, warn, with_parameters
+from ..backbones._problem import Problem
 from ..exceptions import WeakFitWarning
 from ..objectives import LOSSES, Correction, Loss, Objective
-from ._binary import BinaryClassifier
+from ._pair_classifier import BinaryClassifier
 
 _SLOPES = {"abs": 1.0, "relu": 0.0, None: -1.0}
 
@@ -35,9 +36,12 @@ class RiskClassifier(BinaryClassifier):
         """Put the pairs as the risk wants them, or refuse them."""
         return rows
 
-    def _method(self) -> Method:
+    def _check_params(self) -> None:
+        super()._check_params()
         check_choice(self.calibrate, "calibrate", [True, False])
-        method = super()._method()
+
+    def _method(self, problem: Problem) -> Method:
+        method = super()._method(problem)
         return method._replace(calibrate=bool(self.calibrate), arrange=self._arrange)
 
     def _usable(self, pairs: Pairs, rows: Rows) -> tuple[Pairs, Rows]:
@@ -79,9 +83,12 @@ class RewrittenRiskClassifier(RiskClassifier):
     def _objective(self, prior: float) -> Objective:
         """Give the risk."""
 
-    def _method(self) -> Method:
+    def _check_params(self) -> None:
+        super()._check_params()
         self._loss_and_correction()
-        return super()._method()._replace(risk=self._objective)
+
+    def _method(self, problem: Problem) -> Method:
+        return super()._method(problem)._replace(risk=self._objective)
 
     def _loss_and_correction(self) -> tuple[Loss, Correction]:
         check_choice(self.loss, "loss", LOSSES)
@@ -130,11 +137,6 @@ class SimilarityRiskClassifier(RewrittenRiskClassifier):
         Which class is positive, if `prior` does not say. Labels in the pairs, or
         :func:`orient`, also name the classes. Until something does, `predict` and
         `predict_proba` refuse, and `decision_function` is above zero for the majority.
-
-    Attributes
-    ----------
-    prior_bounds_ : tuple of two floats
-        Both are `prior_`: these pairs leave no range. It is no confidence interval.
     """
 
     _: KW_ONLY

@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import accuracy_score
-from sklearn.utils import Tags
 
 from .._answers import (
     SameOrDifferent,
@@ -17,9 +16,9 @@ from .._answers import (
     match_classes,
     read_names,
 )
-from .._inference import Method, count_classes, known_raters
+from .._inference import Method, count_classes
 from .._inference.findings import check_classes_used, check_names
-from .._pairs import Pairs, Rows, as_pairs, is_taught
+from .._pairs import Pairs, Rows, is_taught
 from .._tables import read_labels
 from .._utils import Floats, Positions, announce, check_count, with_parameters
 from ..backbones._problem import Problem
@@ -54,17 +53,10 @@ class SameClassClassifier(BestByDefault, PairClassifier):
         0 to ``n_classes - 1``, or the labels' own names, sorted.
     class_shares_ : ndarray of shape (n_classes,)
         The share of the training items that is predicted to be in each class.
-    same_rightly_ : float
-        How often a typical rater says "same" about two items of one class.
-    same_wrongly_ : float
-        How often they say it about items of different classes.
-    raters_ : dict of ndarrays of shape (n_raters,)
-        Only if the pairs had raters; ``pandas.DataFrame`` takes it. ``rater`` and
-        ``n_answers`` say who, and how often. ``same_rightly`` and ``same_wrongly`` are
-        their own rates. ``gain`` is the gap between those over a typical rater's: 0
-        for one who guesses and negative for one who answers backwards, with a 95%
-        interval from ``gain_low`` to ``gain_high``. ``bias`` leans towards "same".
-        ``weight`` is what one of their answers counts for.
+    same_rightly_, same_wrongly_ : float
+        How often a typical rater says "same" of items of one class, and of two classes.
+        Each rater's own rates are ``same_rightly`` and ``same_wrongly`` in `raters_`,
+        where ``gain`` is the gap between them over a typical rater's.
 
     Examples
     --------
@@ -82,13 +74,11 @@ class SameClassClassifier(BestByDefault, PairClassifier):
 
     n_classes: int | Literal["auto"] = "auto"
     _answer_kind = SameOrDifferent()
+    _is_multi_class = True
 
-    def _method(self) -> Method:
-        return Method(self._answer_kind, n_classes=len(self.classes_))
-
-    def _method_for(self, problem: Problem) -> Method:
-        method, n_items = self._method(), int(np.count_nonzero(problem.item_weights))
-        most = min(n_items // 2, _MOST_CLASSES)
+    def _method(self, problem: Problem) -> Method:
+        method = Method(self._answer_kind, n_classes=len(self.classes_))
+        most = min(int(np.count_nonzero(problem.item_weights)) // 2, _MOST_CLASSES)
         if self.n_classes != "auto" or most <= method.n_classes:
             return method
         found = count_classes(method, self.backbone_, problem, most)
@@ -125,9 +115,8 @@ class SameClassClassifier(BestByDefault, PairClassifier):
         (wrongly, rightly, *_), problem = fitted.model.rates, fitted.model.given
         names = self.classes_[labels.y.astype(np.intp)] if labels else np.empty(0)
         names = names.astype(object if names.dtype.kind == "U" else float)
-        named, self.classes_ = read_names(
-            names, np.arange(fitted.model.method.n_classes)
-        )
+        numbers = np.arange(fitted.model.method.n_classes)
+        named, self.classes_ = read_names(names, numbers)
         self.same_wrongly_, self.same_rightly_ = float(wrongly[-1]), float(rightly[-1])
         if hasattr(self, "raters_"):
             own = fitted.rater_rows[:-1]
@@ -168,51 +157,20 @@ class SameClassClassifier(BestByDefault, PairClassifier):
             self._scale = -self._scale
 
     def _expected_answers(self, pairs: Pairs, scores: Floats) -> Floats:
-        wrongly, rightly = np.array([self.same_wrongly_, self.same_rightly_])
-        if hasattr(self, "raters_"):
-            places = known_raters(self.raters_, pairs)
-            wrongly = np.append(self.raters_["same_wrongly"], wrongly)[places]
-            rightly = np.append(self.raters_["same_rightly"], rightly)[places]
+        wrongly = self._by_rater(pairs, "same_wrongly", self.same_wrongly_)
+        rightly = self._by_rater(pairs, "same_rightly", self.same_rightly_)
         return wrongly + (rightly - wrongly) * chance_of_sharing(scores)
 
-    def score(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """Give the mean log-likelihood of answers, or the accuracy on labelled items.
+    def _score_items(self, X: Any, y: ArrayLike, weights: Any) -> float:
+        labels, classes = read_labels(y, X), self.classes_
+        predicted = self.predict_proba(X).argmax(axis=1)
+        if not self._is_named:
+            predicted, classes = best_matching(predicted, labels, len(classes))
+        codes = class_positions(labels, classes)
+        return accuracy_score(codes, predicted, sample_weight=weights)
 
-        The log-likelihood is in nats, below 0, and higher for a better model. A coin
-        scores -0.69. It takes each rater's rates from the fit, and a typical rater's
-        for anyone new. Until the classes are named, the accuracy is that of their best
-        matching to the labels, as for a clustering.
-
-        Parameters
-        ----------
-        X : Pairs, array of shape (n_pairs, 2, ...) or items of shape (n_items, ...)
-            Pairs or single items. An item of the fit is scored as if it were new,
-            unless these are the very pairs of the fit.
-        y : array-like of shape (n_pairs,) or (n_items,)
-            Answers for pairs; labels, as in `classes_`, for single items.
-        sample_weight : array-like of shape (n_pairs,) or (n_items,), optional
-            The weight of each.
-
-        Returns
-        -------
-        float
-        """
-        if not self._holds_pairs(X):
-            labels, classes = read_labels(y, X), self.classes_
-            predicted = self.predict_proba(X).argmax(axis=1)
-            if not self._is_named:
-                predicted, classes = best_matching(predicted, labels, len(classes))
-            codes = class_positions(labels, classes)
-            return accuracy_score(codes, predicted, sample_weight=sample_weight)
-        pairs = as_pairs(X)
-        rows = self._answer_kind.read(pairs, y, sample_weight)
+    def _score_pairs(self, pairs: Pairs, y: ArrayLike, weights: Any) -> float:
+        rows = self._answer_kind.read(pairs, y, weights)
         chance = self._expected_answers(pairs, self._pair_scores(pairs, rows.weights))
         each = rows.y * np.log(chance) + (1 - rows.y) * np.log1p(-chance)
         return float(np.average(each, weights=rows.weights))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = True
-        return tags

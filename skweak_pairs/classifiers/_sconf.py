@@ -29,8 +29,7 @@ class SconfClassifier(SimilarityRiskClassifier):
     >>> X = np.random.default_rng(0).normal(size=(500, 2, 1))
     >>> p = 1 / (1 + np.exp(4 - 6 * X[:, :, 0]))  # what raters know and we do not
     >>> s = p.prod(axis=1) + (1 - p).prod(axis=1)
-    >>> model = SconfClassifier(positive_class="minority").fit(X, s)
-    >>> model.predict([[-2.0], [2.0]])
+    >>> SconfClassifier(positive_class="minority").fit(X, s).predict([[-2.0], [2.0]])
     array([0, 1])
     """
 

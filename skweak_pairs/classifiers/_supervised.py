@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logit
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils import check_consistent_length, column_or_1d
 
 from .._answers import check_weights, encode_classes
 from .._pairs import Pairs, Rows, standard_form
@@ -33,8 +33,10 @@ class SupervisedClassifier(BackboneClassifier):
     ['yes']
     """
 
+    _is_multi_class = True
+
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Minimise the logistic loss on labelled items.
+        """Minimise the logistic loss on labelled items, and return the classifier.
 
         Parameters
         ----------
@@ -44,37 +46,26 @@ class SupervisedClassifier(BackboneClassifier):
             Their labels, of two classes or more.
         sample_weight : array-like of shape (n_items,), optional
             The weight of each item.
-
-        Returns
-        -------
-        self
         """
+        return self._fit_a_draft(X, y, sample_weight)
+
+    def _train(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
         if isinstance(X, Pairs):
             raise ValueError(
                 "SupervisedClassifier takes single items and their labels. For pairs, "
                 "use ConfidenceMatchingClassifier."
             )
-        draft = self._unfitted_copy()
         given = column_or_1d(y, warn=True)
         check_consistent_length(X, given)
-        items = draft._accept_items(X)
+        items = self._accept_items(X)
         weights = check_weights(sample_weight, len(given))
         used = np.flatnonzero(weights)
-        draft.classes_, labels = encode_classes(given[used])
+        self.classes_, labels = encode_classes(given[used])
         rows = standard_form(items, Rows(used[:, None], 1.0 * labels, weights[used]))
-        risk: Objective = ClassLoss(len(draft.classes_))
+        risk: Objective = ClassLoss(len(self.classes_))
         base_score = 0.0
-        if len(draft.classes_) == 2:
+        if len(self.classes_) == 2:
             share = np.average(labels, weights=weights[used])
             risk, base_score = SupervisedRisk(), float(logit(share))
-        problem = draft._problem(items, Term(rows, risk), lambda s, r: risk.on(r)(s))
-
-        with self._training():
-            problem = replace(problem, base_score=base_score)
-            draft.backbone_ = draft.backbone_._fit(problem)
-        return self._take_state(draft)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = True
-        return tags
+        problem = self._problem(items, Term(rows, risk), lambda s, r: risk.on(r)(s))
+        self.backbone_ = self.backbone_._fit(replace(problem, base_score=base_score))
