@@ -39,10 +39,8 @@ def orient(estimator: Estimator, X: Any, y: ArrayLike) -> Estimator:
     >>> X = np.random.default_rng(0).normal(size=(500, 2, 1))
     >>> same = (X[:, 0, 0] > 0.7) == (X[:, 1, 0] > 0.7)
     >>> model = SDClassifier(positive_class="majority").fit(X, same)
-    >>> model.predict([[2.0]])
-    array([0])
-    >>> orient(model, [[-1.0], [1.5]], [0, 1]).predict([[2.0]])
-    array([1])
+    >>> model.predict([[2.0]]), orient(model, [[-1.0], [1.5]], [0, 1]).predict([[2.0]])
+    (array([0]), array([1]))
     """
     pair_classifier_in(estimator)._orient(final_input(estimator, X), y)
     return estimator

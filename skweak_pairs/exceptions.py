@@ -18,8 +18,7 @@ class ConfidenceScaleWarning(UserWarning):
     Examples
     --------
     >>> import warnings
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", ConfidenceScaleWarning)
+    >>> warnings.simplefilter("error", ConfidenceScaleWarning)
     """
 
 
@@ -29,8 +28,7 @@ class LabelWarning(UserWarning):
     Examples
     --------
     >>> import warnings
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", LabelWarning)
+    >>> warnings.simplefilter("error", LabelWarning)
     """
 
 
@@ -40,8 +38,7 @@ class PriorWarning(UserWarning):
     Examples
     --------
     >>> import warnings
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", PriorWarning)
+    >>> warnings.simplefilter("error", PriorWarning)
     """
 
 
@@ -51,8 +48,7 @@ class RaterWarning(UserWarning):
     Examples
     --------
     >>> import warnings
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", RaterWarning)
+    >>> warnings.simplefilter("error", RaterWarning)
     """
 
 
@@ -62,6 +58,5 @@ class WeakFitWarning(UserWarning):
     Examples
     --------
     >>> import warnings
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", WeakFitWarning)
+    >>> warnings.simplefilter("error", WeakFitWarning)
     """

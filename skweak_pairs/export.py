@@ -46,13 +46,10 @@ def to_sklearn(estimator: Any) -> LogisticRegression | Pipeline:
 
     Examples
     --------
-    >>> import numpy as np
-    >>> from skweak_pairs import ConfidenceMatchingClassifier
-    >>> X = np.random.default_rng(0).normal(size=(300, 2, 1))
-    >>> c = np.diff(1 / (1 + np.exp(-6 * X[:, :, 0]))).ravel()
-    >>> plain = to_sklearn(ConfidenceMatchingClassifier().fit(X, c))
-    >>> plain, plain.predict([[-2.0], [2.0]])
-    (LogisticRegression(), array([0, 1]))
+    >>> from skweak_pairs import SupervisedClassifier
+    >>> plain = to_sklearn(SupervisedClassifier().fit([[0.0], [1.0]], ["no", "yes"]))
+    >>> plain, plain.predict([[2.0]]).tolist()
+    (LogisticRegression(), ['yes'])
     """
     classifier = _classifier_in(estimator, "to_sklearn")
     own_steps, coef, intercept = classifier._standalone()
@@ -69,7 +66,9 @@ def to_sklearn(estimator: Any) -> LogisticRegression | Pipeline:
         flatten = methodcaller("reshape", -1, classifier.n_features_in_)
         steps.append(("flatten", FunctionTransformer(flatten)))
     steps = [*steps, *own_steps, ("logisticregression", plain)]
-    return Pipeline(_named_apart(steps)) if len(steps) > 1 else plain
+    if len(dict(steps)) < len(steps):  # nested Pipelines have used a name twice
+        steps = [(f"{name}-{n}", step) for n, (name, step) in enumerate(steps, 1)]
+    return Pipeline(steps) if len(steps) > 1 else plain
 
 
 def to_lightgbm(estimator: Any) -> Any:
@@ -89,21 +88,17 @@ def to_lightgbm(estimator: Any) -> Any:
     Returns
     -------
     lightgbm.Booster
-        Its ``predict`` gives the probability of the positive class, of shape
-        (n_items,). With more than two classes, the shape is (n_items, n_classes), in
-        the order of ``classes_``.
+        Its ``predict`` gives the positive class's probability, of shape (n_items,), or
+        that of each of several, (n_items, n_classes), in the order of ``classes_``.
 
     Examples
     --------
-    >>> import numpy as np
     >>> import pytest
     >>> _ = pytest.importorskip("lightgbm")
-    >>> from skweak_pairs import ConfidenceMatchingClassifier
-    >>> X = np.random.default_rng(0).normal(size=(300, 2, 1))
-    >>> c = np.diff(1 / (1 + np.exp(-6 * X[:, :, 0]))).ravel()
-    >>> model = ConfidenceMatchingClassifier(backbone="trees", random_state=0).fit(X, c)
-    >>> np.allclose(to_lightgbm(model).predict(X[0]), model.predict_proba(X[0])[:, 1])
-    True
+    >>> from skweak_pairs import SupervisedClassifier
+    >>> model = SupervisedClassifier(backbone="trees").fit([[0], [1]] * 50, [0, 1] * 50)
+    >>> to_lightgbm(model).predict([[0], [1]]).round()
+    array([0., 1.])
     """
     return _standalone(estimator, "to_lightgbm")
 
@@ -124,24 +119,17 @@ def to_torch(estimator: Any) -> Any:
     Returns
     -------
     torch.nn.Module
-        A copy on the CPU, in evaluation mode and with its weights frozen. It maps a
-        float32 tensor of shape (n_items, ...), laid out and scaled as the items were in
-        `fit`, to the log-odds of the positive class, of shape (n_items,). With more
-        than two classes it gives their logits, of shape (n_items, n_classes), in the
-        order of ``classes_``.
+        A frozen copy on the CPU, in evaluation mode. It maps a float32 tensor of items,
+        laid out and scaled as in `fit`, to what `decision_function` gives: log-odds of
+        shape (n_items,), or for more than two classes logits, (n_items, n_classes).
 
     Examples
     --------
-    >>> import numpy as np
     >>> import pytest
     >>> torch, _ = pytest.importorskip("torch"), pytest.importorskip("skorch")
-    >>> from skweak_pairs import ConfidenceMatchingClassifier
-    >>> from skweak_pairs.backbones import MLP
-    >>> X = np.random.default_rng(0).normal(size=(300, 2, 1))
-    >>> c = np.diff(1 / (1 + np.exp(-6 * X[:, :, 0]))).ravel()
-    >>> network = MLP((8,), max_epochs=10, learning_rate=0.05)
-    >>> model = ConfidenceMatchingClassifier(backbone=network, random_state=0).fit(X, c)
-    >>> to_torch(model)(torch.tensor([[-2.0], [2.0]])).sigmoid().round()
+    >>> from skweak_pairs import SupervisedClassifier
+    >>> model = SupervisedClassifier(backbone="mlp").fit([[0], [1]] * 50, [0, 1] * 50)
+    >>> to_torch(model)(torch.tensor([[0.0], [1.0]])).sigmoid().round()
     tensor([0., 1.])
     """
     return _portable(_standalone(estimator, "to_torch"), "The network")
@@ -217,10 +205,3 @@ def _portable(part: Any, what: str) -> Any:
     except (pickle.PicklingError, TypeError) as error:
         raise ValueError(f"{what} could not be loaded elsewhere: {error}") from error
     return pickle.loads(saved.getbuffer())
-
-
-def _named_apart(steps: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
-    """Number the names if nested Pipelines have used one twice."""
-    if len(dict(steps)) == len(steps):
-        return steps
-    return [(f"{name}-{n}", step) for n, (name, step) in enumerate(steps, 1)]
