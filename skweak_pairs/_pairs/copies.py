@@ -1,6 +1,7 @@
 """Which items are copies of one, and so belong on one side of every split."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,15 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .._tables import fold
-from .._utils import Positions, as_matrix, blocks, frame_arrays, is_frame, item_rank
+from .._utils import (
+    Positions,
+    as_matrix,
+    blocks,
+    factorise,
+    frame_arrays,
+    is_frame,
+    item_rank,
+)
 from .columns import occupied
 from .fingerprint import as_bytes, stack
 
@@ -29,29 +38,26 @@ def identify(items: Any, index: Positions) -> Positions:
         leading = items[(positions, *[0] * (items.ndim - 1))]
         _, groups, counts = np.unique(leading, return_inverse=True, return_counts=True)
         doubtful = counts[groups] > 1
-    first_seen: dict[Hashable, int] = {}
     compared = positions[doubtful]
-    keys = zip(_row_keys(items, compared), compared.tolist(), strict=True)
-    positions[doubtful] = [first_seen.setdefault(*entry) for entry in keys]
+    codes = factorise(list(_row_hashes(items, compared)))[1]
+    positions[doubtful] = compared[np.unique(codes, return_index=True)[1]][codes]
     return positions[inverse].reshape(index.shape)
 
 
-def _row_keys(items: Any, positions: Positions) -> Iterator[Hashable]:
+def _row_hashes(items: Any, positions: Positions) -> Iterator[int]:
     # Hashes stand in for the rows, which may not fit in memory.
     if sparse.issparse(items):
         rows = items[positions]
         rows.sum_duplicates()
         rows.eliminate_zeros()
-        for start, end in zip(rows.indptr[:-1], rows.indptr[1:], strict=True):
-            yield hash(
-                rows.indices[start:end].tobytes() + rows.data[start:end].tobytes()
-            )
-    else:
-        for block in blocks(items, len(positions)):
-            rows = np.asarray(items[positions[block]])
-            if rows.dtype.kind == "f":
-                rows += 0.0  # makes -0.0 equal to 0.0
-            yield from (hash(row.tobytes()) for row in rows)
+        for a, b in pairwise(rows.indptr):
+            yield hash(rows.indices[a:b].tobytes() + rows.data[a:b].tobytes())
+        return
+    for block in blocks(items, len(positions)):
+        rows = np.asarray(items[positions[block]])
+        if rows.dtype.kind == "f":
+            rows += 0.0  # makes -0.0 equal to 0.0
+        yield from (hash(row.tobytes()) for row in rows)
 
 
 def merge_copies(items: Any, index: Positions, originals: Any = None) -> Positions:
@@ -149,11 +155,6 @@ def _numbered(cells: NDArray[Any]) -> NDArray[Any]:
     if cells.dtype.kind not in "OSTU":
         return cells.view(np.int64) if cells.dtype.kind in "mM" else cells
     keys = [c if isinstance(c, str) else as_bytes(c) for c in cells.ravel().tolist()]
-    numbers: dict[Any, int] = {}
-    known = {
-        key: numbers.setdefault(
-            fold(key) if isinstance(key, str) else key, len(numbers)
-        )
-        for key in dict.fromkeys(keys)
-    }
-    return np.array([known[key] for key in keys], dtype=np.intp).reshape(cells.shape)
+    distinct, codes = factorise(keys)
+    folded = [fold(key) if isinstance(key, str) else key for key in distinct]
+    return factorise(folded)[1][codes].reshape(cells.shape)

@@ -5,25 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._tables import as_ids, read_column
-from .._tables.column import are_integers, numbers_in
+from .._tables import read_column
 from .._utils import Floats, Positions
 
 # Columns of `Rows`: the answer that a pair comes from, and the weight that this leaves.
 JUDGEMENT, SHARE = "judgement", "share"
-
-
-def read_judgements(judgements: Any, n_pairs: int) -> NDArray[Any]:
-    """Give the ids as integers if they all are, and else with None for a blank."""
-    if not are_integers(ids := numbers_in(judgements)):
-        cells, codes = read_column(judgements, "judgements").distinct()
-        ids = as_ids(cells)[codes]
-    if len(ids) != n_pairs:
-        raise ValueError(
-            f"judgements must have one id for each pair; got {len(ids)} for {n_pairs} "
-            "pairs. Repeat an answer's id for each of its pairs."
-        )
-    return ids
 
 
 def number_judgements(ids: NDArray[Any], askers: Any = None) -> Positions:

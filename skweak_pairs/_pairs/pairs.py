@@ -8,17 +8,10 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._tables import as_ids, read_labels, read_raters, read_suggested
-from .._tables.join import (
-    column_name,
-    join_by_id,
-    named_column,
-    refuse_unused_id_column,
-    split_off_labels,
-)
-from .._tables.sheets import is_sheet, own_columns, read_sheet, unescape, write_sheet
-from .._utils import Mask, Positions, count_items, is_frame, size_of
-from .judgements import read_judgements
+from .._tables import marks
+from .._tables.join import split_off_labels
+from .._tables.sheets import is_sheet, join_table, read_marks, write_sheet
+from .._utils import Mask, Positions, count_items, size_of
 from .rounds import ids_of, join_rounds
 
 _FOR_SINGLE_ITEMS = (
@@ -93,7 +86,7 @@ class Pairs:
     judgements: NDArray[Any] | None = None
     # The rows that the ids of `judgements` were given for, shared by every selection.
     _whole: range | None = None
-    # The column that `from_frame` joined by, if it did not become a pandas index.
+    # The column that `from_frame` joined by.
     _ids: Any = None
     # A fair sample of the items, once `Pairwise` has dropped some of the others.
     _pool: Positions | None = None
@@ -124,13 +117,12 @@ class Pairs:
         self.items = items
         self.index = _check_index(index, count_items(items))
         if raters is not None:
-            names, codes = read_raters(raters, len(self), "pair")
-            self.raters = as_ids(names)[codes]
-        self.labels = None if labels is None else read_labels(labels, items)
+            self.raters = marks.as_ids(*marks.read_raters(raters, len(self), "pair"))
+        self.labels = None if labels is None else marks.read_labels(labels, items)
         if suggested is not None:
-            self.suggested = read_suggested(suggested, len(self))
+            self.suggested = marks.read_suggested(suggested, len(self))
         if judgements is not None:
-            self.judgements = read_judgements(judgements, len(self))
+            self.judgements = marks.read_judgements(judgements, len(self))
             self._whole = range(len(self))
 
     @classmethod
@@ -198,25 +190,11 @@ class Pairs:
         ([[2, 0], [0, 1]], ['price'])
         """
         items, labels = split_off_labels(items, label)
-        id = column_name(items, id) if is_frame(items) else id
+        known, index = join_table(items, comparisons, first, second, id)
         names = {"raters": rater, "suggested": suggested, "judgements": judgement}
-        if is_ours := is_sheet(comparisons, first, second):
-            names |= own_columns(comparisons, suggested, judgement)
-        marks = {
-            key: named_column(comparisons, name, "comparisons")
-            for key, name in names.items()
-            if name is not None
-        }
-        if is_ours:
-            joined = read_sheet(items, comparisons, first, second, id)
-            marks = {key: unescape(column, key) for key, column in marks.items()}
-        else:
-            joined = join_by_id(items, comparisons, first, second, id)
-            if id is None:
-                refuse_unused_id_column(items, joined.positions)
-        features, index, ids = joined
-        pairs = cls(features, index, labels=labels, **marks)
-        pairs._ids = ids
+        columns = read_marks(comparisons, is_sheet(comparisons, first, second), **names)
+        pairs = cls(known.items, index, labels=labels, **columns)
+        pairs._ids = None if id is None else known.ids
         if hasattr(comparisons, "iloc"):
             pairs._row_labels = comparisons.index.to_numpy()
         return pairs

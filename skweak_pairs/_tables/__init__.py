@@ -1,13 +1,30 @@
 """People's tables: cells, ids, ratings and sheets. Nothing here knows of a model."""
 
-from .cells import fold, is_rounded, normal_form, quote
-from .column import Column, read_column
-from .items import find_items, locate, read_items
+from .cells import (
+    IF_NA,
+    Column,
+    fold,
+    is_rounded,
+    normal_form,
+    quote,
+    read_column,
+    refuse_rows,
+)
 from .join import (
+    Catalogue,
     column_name,
+    locate,
     named_column,
+    read_items,
     refuse_unused_id_column,
 )
-from .marks import is_labelled, read_labels, read_suggested, read_truths
-from .raters import as_ids, number_raters, read_raters
+from .marks import (
+    as_ids,
+    check_length,
+    is_labelled,
+    number_raters,
+    read_labels,
+    read_raters,
+    read_truths,
+)
 from .sheets import is_sheet

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -42,9 +41,8 @@ def protected_ids(ids: list[Any]) -> list[Any]:
         else:
             is_fragile = id is not None and bool(_CONVERTED.fullmatch(key))
         if isinstance(id, str):
-            is_fragile |= id != writable(id) or bool(
-                _FORMULA.match(id) and id[0] != "'"
-            )
+            is_formula = bool(_FORMULA.match(id)) and id[0] != "'"
+            is_fragile |= is_formula or id != writable(id)
         if is_fragile:
             id = f"'{writable(str(id))}"
             while id in taken:
@@ -53,14 +51,6 @@ def protected_ids(ids: list[Any]) -> list[Any]:
         return id
 
     return list(map(protect, plain, keys))
-
-
-def restorer(ids: list[Any]) -> Callable[[Any], Any]:
-    """Give what turns a cell back into the id that a file or a person wrote it for."""
-    spelt = {id: id for id in ids} | dict(zip(protected_ids(ids), ids, strict=True))
-    counts = Counter(keys := [normal_form(plain_id(id)) for id in ids])
-    alike = {key: id for key, id in zip(keys, ids, strict=True) if counts[key] == 1}
-    return lambda cell: spelt.get(cell, alike.get(normal_form(plain_id(cell)), cell))
 
 
 def escaped(column: Any) -> Any:

@@ -1,28 +1,29 @@
 """Reading people's answers as numbers, on a given scale or on none."""
 
 from collections.abc import Hashable, Mapping, Set, Sized
-from itertools import compress
 from math import isinf
 from typing import Any
 
 import numpy as np
 
 from .._utils import Floats, Mask, check_fits_in_memory
-from .cells import normal_form, quote, read_cells
-from .column import numbers_in, read_column
+from .cells import normal_form, numbers_in, read_cells, read_column, refuse_rows
 
 # Answers that pandas.read_csv takes for blanks unless told otherwise.
 READ_AS_BLANK = {"none", "na", "n/a", "null"}
 _BYTES_PER_STEP = 200
 
 _IF_NO_ANSWER = "If they mean no answer, blank them (na_values= in pandas.read_csv)."
+_IF_NO_NUMBERS = (
+    "For worded answers, list them in order as scale. For decimal commas, pass "
+    "decimal=',' to pandas.read_csv; for marks that mean no answer, na_values=."
+)
 _IF_SYNONYMS = (
     "If one is another word for a step, list that step's words together, as in "
     "scale=['left', ['tie', 'both bad'], 'right']."
 )
 _IF_WINNERS = (
-    "If they are the ids of the items that won, use "
-    "skweak_pairs.signals.encode_winners."
+    " If they are ids of the winners, use skweak_pairs.signals.encode_winners."
 )
 
 
@@ -33,17 +34,11 @@ def read_numbers(ratings: Any, may_be_winners: bool) -> Floats:
     """
     if (numbers := numbers_in(ratings)) is not None and not np.isinf(numbers).any():
         return numbers.astype(np.float64, copy=False)
-    cells, codes = read_column(ratings, "ratings")
+    cells, codes = column = read_column(ratings, "ratings")
     keys = [np.nan if cell is None else normal_form(cell) for cell in cells]
     wrong = np.array([not isinstance(key, int | float) or isinf(key) for key in keys])
-    _refuse(
-        ratings,
-        wrong[codes],
-        "are not numbers",
-        "For worded answers, list them in order as scale. For decimal commas, pass "
-        "decimal=',' to pandas.read_csv; for marks that mean no answer, na_values=.",
-        may_be_winners,
-    )
+    fix = _IF_NO_NUMBERS + _IF_WINNERS * may_be_winners
+    refuse_rows(wrong[codes], "rating(s) are not numbers", fix, column)
     return np.array(keys, dtype=np.float64)[codes]
 
 
@@ -94,7 +89,7 @@ def read_scale(scale: Any) -> dict[Any, int]:
 
 def place_on_scale(ratings: Any, scale: Any, may_be_winners: bool) -> Floats:
     """Place each answer between 0, the scale's start, and 1, its end."""
-    steps = read_scale(scale)
+    steps, fix = read_scale(scale), f"Correct them or the scale. {_IF_NO_ANSWER}"
     if len(steps) == 2 and all(isinstance(key, int | float) for key in steps):
         start, end = steps
         # A winner needs no more than two sides and a tie.
@@ -103,31 +98,22 @@ def place_on_scale(ratings: Any, scale: Any, may_be_winners: bool) -> Floats:
         places /= end - start
         if end < start:
             places += 0.0  # makes -0.0 into 0.0
-        if (
-            np.fmin.reduce(places, initial=0) < 0
-            or np.fmax.reduce(places, initial=1) > 1
-        ):
+        low, high = np.fmin.reduce(places, initial=0), np.fmax.reduce(places, initial=1)
+        if low < 0 or high > 1:
             # float32 holds an end such as 0.1 only roughly.
-            _refuse(
-                ratings,
-                np.abs(places - 0.5) > 0.5 + 1e-6,
-                f"lie outside the scale {scale!r}",
-                f"Correct them or the scale. {_IF_NO_ANSWER}",
-                may_be_winners,
-            )
+            outside = np.abs(places - 0.5) > 0.5 + 1e-6
+            problem = f"rating(s) lie outside the scale {scale!r}"
+            fix += _IF_WINNERS * may_be_winners
+            refuse_rows(outside, problem, fix, read_column(ratings, "ratings"))
             places.clip(0, 1, out=places)
         return places
 
-    cells, codes = read_column(ratings, "ratings")
+    cells, codes = column = read_column(ratings, "ratings")
     answers = [normal_form(cell) for cell in cells]
     unknown = np.array([key is not None and key not in steps for key in answers])
-    _refuse(
-        ratings,
-        unknown[codes],
-        f"are not on the scale {scale!r}",
-        f"Correct them or the scale. {_IF_SYNONYMS} {_IF_NO_ANSWER}",
-        may_be_winners and len(scale) <= 3,
-    )
+    fix += f" {_IF_SYNONYMS}" + _IF_WINNERS * (may_be_winners and len(scale) <= 3)
+    problem = f"rating(s) are not on the scale {scale!r}"
+    refuse_rows(unknown[codes], problem, fix, column)
     grid = np.linspace(0, 1, len(scale))
     places = np.array([np.nan if a is None else grid[steps[a]] for a in answers])[codes]
     if lost := READ_AS_BLANK.intersection(steps).difference(answers):
@@ -143,15 +129,4 @@ def refuse_if_read_as_blank(absence: str, blank: Mask) -> None:
             f"{absence}, and {n_blank} are blank. pandas.read_csv takes that word for "
             "a blank unless given keep_default_na=False. If nobody gave that answer, "
             "drop the blank rows first."
-        )
-
-
-def _refuse(
-    ratings: Any, wrong: Mask, problem: str, fix: str, may_be_winners: bool
-) -> None:
-    if wrong.any():
-        found = quote(compress(read_cells(ratings, "ratings"), wrong))
-        raise ValueError(
-            f"{wrong.sum()} rating(s) {problem}: {found} (the first at position "
-            f"{wrong.argmax()}). {fix}" + (f" {_IF_WINNERS}" if may_be_winners else "")
         )

@@ -1,4 +1,4 @@
-"""Writing pairs as a table for raters, and reading it back after a spreadsheet."""
+"""Writing pairs as a table for raters, and joining any table of pairs to its items."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -17,17 +17,8 @@ from .._utils import (
     used_items,
 )
 from .cells import fold, normal_form, quote, read_cells
-from .column import read_column
-from .escaping import (
-    as_text,
-    escaped,
-    plain_id,
-    protected_ids,
-    restorer,
-    unescaped,
-    writable,
-)
-from .join import Joined, column_name, join_by_id, named_column, split_off_ids
+from .escaping import as_text, escaped, plain_id, protected_ids, unescaped, writable
+from .join import Catalogue, column_name, named_column, refuse_unused_id_column
 
 _OWN_COLUMNS = {"first", "second", "suggested"}
 # Plain "judgement" may be what users called their column of answers.
@@ -41,10 +32,8 @@ def write_sheet(pairs: Any, ids: Any, escape: bool) -> Any:
     sides = dict(zip(("first", "second"), pairs.index.T, strict=True))
     if ids is not None:
         ids = _checked_ids(read_cells(ids, "The items' ids"), pairs.index)
-        written = np.fromiter(
-            protected_ids(ids) if escape else map(plain_id, ids), object
-        )
-        sides = {side: written[rows].tolist() for side, rows in sides.items()}
+        written = protected_ids(ids) if escape else list(map(plain_id, ids))
+        sides = {side: [written[row] for row in sides[side].tolist()] for side in sides}
     marks = False if pairs.suggested is None else pairs.suggested
     table = pd.DataFrame(sides).assign(suggested=marks)
     for name, values in ("rater", pairs.raters), (_JUDGEMENT, pairs.judgements):
@@ -52,7 +41,7 @@ def write_sheet(pairs: Any, ids: Any, escape: bool) -> Any:
             table[name] = list(map(as_text, values.tolist())) if escape else values
 
     items, index = used_items(pairs.items, pairs.index)
-    shown = _as_table(items, pd)
+    shown = _as_table(items)
     if escape:
         shown = shown.apply(escaped).rename(columns=lambda name: writable(str(name)))
     halves = [
@@ -68,49 +57,55 @@ def is_sheet(table: Any, first: Hashable, second: Hashable) -> bool:
     return is_ours and {fold(str(first)), fold(str(second))} == {"first", "second"}
 
 
-def own_columns(sheet: Any, suggested: Any, judgement: Any) -> dict[str, Any]:
-    """Name the columns that are read back unasked, unless others were given."""
-    if judgement is None and column_name(sheet, _JUDGEMENT) in sheet.columns:
-        judgement = _JUDGEMENT
-    return {"suggested": suggested or "suggested", "judgements": judgement}
+def read_marks(table: Any, is_ours: bool, **names: Any) -> dict[str, Any]:
+    """Give the columns that `names` name. A sheet's own are read back unasked."""
+    if is_ours:
+        names["suggested"] = names["suggested"] or "suggested"
+        if names["judgements"] is None and _has_column(table, _JUDGEMENT):
+            names["judgements"] = _JUDGEMENT
+    marks = {}
+    for key, name in names.items():
+        if name is not None:
+            cells = named_column(table, name, "comparisons")
+            marks[key] = [*map(unescaped, read_cells(cells, key))] if is_ours else cells
+    return marks
 
 
-def unescape(column: Any, name: str) -> list[Any]:
-    """Give a sheet's cells as they were before `write_sheet`."""
-    return list(map(unescaped, read_cells(column, name)))
-
-
-def read_sheet(
-    items: Any, table: Any, first: Hashable, second: Hashable, id: Any
-) -> Joined:
-    """Join a sheet to its items."""
-    pd = require("pandas", "sheets")
-    by_position = id is None and not hasattr(items, "iloc")
-    listed = pd.Series(range(count_items(items))) if by_position else items
-    features, ids = split_off_ids(listed, id)
-    names = [first, second]
-    if features is not items and column_name(table, f"{first}_{id}") in table.columns:
+def join_table(
+    items: Any, table: Any, first: Hashable, second: Hashable, id: Hashable | None
+) -> tuple[Catalogue, Positions]:
+    """Look up the two ids of each comparison, in a sheet or any other table."""
+    if not is_frame(table):
+        raise TypeError(
+            "comparisons must be a pandas or polars DataFrame; got "
+            f"{type(table).__name__}."
+        )
+    if column_name(table, first) == column_name(table, second):
+        raise ValueError(f"first and second must be two columns; both are {first!r}.")
+    is_ours, names = is_sheet(table, first, second), [first, second]
+    known = Catalogue(items, id, is_ours and id is None and not hasattr(items, "iloc"))
+    if is_ours and known.items is not items and _has_column(table, f"{first}_{id}"):
         # The ids left as a column of the items, with row numbers in their place.
         names = [f"{side}_{id}" for side in names]
-    restore = restorer(read_cells(ids, "items"))
-    columns = (
-        read_column(named_column(table, n, "comparisons"), "comparisons") for n in names
-    )
-    sides = {name: c.map(restore) for name, c in zip(names, columns, strict=True)}
-    joined = join_by_id(listed, pd.DataFrame(sides), names[0], names[1], id)
-    if id is None and getattr(ids, "name", None) is None and ids.dtype.kind == "i":
-        _check_same_items(items, table, (first, second), joined.positions, pd)
-    return joined._replace(features=items) if by_position else joined
+    index = np.column_stack([known.join(table, name, is_ours) for name in names])
+    is_unnamed = id is None and getattr(known.ids, "name", None) is None
+    if is_unnamed and not is_ours:
+        refuse_unused_id_column(items, index)
+    elif is_unnamed and known.ids.dtype.kind == "i":
+        _check_same_items(items, table, names, index)
+    return known, index
 
 
-def _check_same_items(
-    items: Any, table: Any, sides: Any, index: Positions, pd: Any
-) -> None:
+def _has_column(table: Any, name: Hashable) -> bool:
+    return column_name(table, name) in table.columns
+
+
+def _check_same_items(items: Any, table: Any, sides: Any, index: Positions) -> None:
     """Raise if row numbers now lead to other items than the sheet shows.
 
     Raters may retype a cell, so it only counts if it shows another of the items.
     """
-    shown = _as_table(items, pd).iloc[:, :_SHOWN_TO_CHECK]
+    shown = _as_table(items).iloc[:, :_SHOWN_TO_CHECK]
     for side, positions in zip(sides, index.T, strict=True):
         names = [column_name(table, f"{side}_{name}") for name in shown.columns]
         held = shown.iloc[:, [name in table.columns for name in names]]
@@ -150,8 +145,9 @@ def _checked_ids(cells: list[Any], index: Any) -> list[Any]:
     return cells
 
 
-def _as_table(items: Any, pd: Any) -> Any:
+def _as_table(items: Any) -> Any:
     """Give what can be shown of the items, as a pandas table."""
+    pd = require("pandas", "sheets")
     if is_frame(items):
         is_pandas = hasattr(items, "iloc")
         return items if is_pandas else pd.DataFrame(items.to_dict(as_series=False))

@@ -1,13 +1,19 @@
-"""Checks of parameters, and the random generator that they name."""
+"""Checks of what a call asks for: its parameters, its memory and its extras."""
 
+import os
 from collections.abc import Collection
+from importlib import import_module
 from numbers import Integral, Real
+from types import ModuleType
 from typing import Any, Literal
 
 import numpy as np
 from sklearn.utils import check_scalar
 
-from .aliases import Seed
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+# Stands in where the platform does not say, as on Windows.
+_ASSUMED_BYTES = 2**40
 
 
 def check_number(
@@ -65,4 +71,33 @@ def make_rng(random_state: Seed) -> np.random.Generator:
         raise ValueError(
             "random_state must be None, a non-negative integer or a NumPy generator; "
             f"got {random_state!r}."
+        ) from error
+
+
+class TooLargeError(MemoryError, ValueError):
+    """A bad request, which callers may also catch as a failed allocation."""
+
+
+def check_fits_in_memory(n_bytes: float, what: str, advice: str) -> None:
+    """Raise if `what`, which takes `n_bytes`, exceeds the machine's memory."""
+    try:
+        limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        source = "this machine's memory"
+    except (AttributeError, ValueError):
+        limit, source = _ASSUMED_BYTES, "memory that a machine is assumed to have"
+    if n_bytes > limit > 0:
+        raise TooLargeError(
+            f"{what} would take about {n_bytes / 2**30:,.1f} GiB, and the limit is "
+            f"the {limit / 2**30:,.1f} GiB of {source}. {advice}"
+        )
+
+
+def require(module: str, extra: str, what: str = "This") -> ModuleType:
+    """Import `module`, or say which extra installs it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"{what} needs {module}, which comes with the '{extra}' extra, "
+            f'skweak_pairs[{extra}]. In a checkout: pip install ".[{extra}]"'
         ) from error

@@ -1,5 +1,6 @@
 """Collections of single items: arrays, frames, sparse matrices and lists."""
 
+import sys
 from collections.abc import Iterator
 from math import prod
 from typing import Any
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
-from .aliases import Mask, Positions
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Positions = NDArray[np.intp]
 
 # Small enough to stay in the cache, large enough for BLAS to thread.
 _BLOCK_VALUES = 2**19
@@ -86,6 +89,26 @@ def used_items(items: Any, index: Positions) -> tuple[Any, Positions]:
     return items, places[index]
 
 
+def factorise(values: list[Any]) -> tuple[list[Any], Positions]:
+    """List the distinct values in order of first use, and each value's place there."""
+    places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+    return list(places), np.fromiter(map(places.get, values), np.intp, len(values))
+
+
 def pair_keys(index: Positions, n_items: int) -> Positions:
     """Number pairs, whichever item is first."""
     return np.minimum(*index.T) * n_items + np.maximum(*index.T)
+
+
+def size_of(items: Any) -> int:
+    """Give about the bytes that any collection of items holds."""
+    if sparse.issparse(items):
+        return items.nnz * (items.dtype.itemsize + 4)
+    if hasattr(items, "estimated_size"):  # polars
+        return items.estimated_size()
+    if hasattr(items, "iloc"):
+        return sys.getsizeof(items)
+    if isinstance(items, list | tuple) or getattr(items, "dtype", None) == "O":
+        step = 1 + len(items) // 100
+        return step * sum(8 + size_of(item) for item in items[::step])
+    return getattr(items, "nbytes", None) or sys.getsizeof(items)

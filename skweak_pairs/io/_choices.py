@@ -87,7 +87,8 @@ def _readings(table: Table, column: Any, words: dict[str, int]) -> tuple[Any, Ma
         BLANK if c is None else words.get(fold(str(c)), _UNKNOWN) for c in cells
     ]
     said[rows] = (seats := np.array(meanings, np.int16))[codes]
-    named = locate(cells, shown.cells, loosely=seats == _UNKNOWN)
+    places = {cell: place for place, cell in enumerate(shown.cells)}
+    named = locate(cells, places, loosely=seats == _UNKNOWN)
     if (is_named := (named >= 0) & (seats != BLANK)).any():
         matches[:, rows] = shown.codes[:, rows] == np.where(is_named, named, -2)[codes]
     return said, matches

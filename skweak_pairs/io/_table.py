@@ -10,10 +10,11 @@ import numpy as np
 
 from .._pairs import Pairs
 from .._tables import (
+    Catalogue,
     as_ids,
     column_name,
-    find_items,
     is_sheet,
+    locate,
     named_column,
     quote,
     read_column,
@@ -118,20 +119,21 @@ class Table:
             pairs = Pairs.from_frame(self._items(items, id), sheet, id=id, **names)
         else:
             items = self._items(items, id)
-            features, places, ids = find_items(items, id, cells)
-            places = places[codes]
+            is_table = is_frame(items) or hasattr(items, "keys")
+            known = Catalogue(items, id, by_position=id is None and not is_table)
+            places = locate(cells, known.places, loosely=True)[codes]
             self.refuse(
                 ((places < 0) & is_used).any(axis=0),
                 "an id that is not among the items",
                 "Correct or drop them, or name the items' column of ids with id=.",
             )
-            pairs = Pairs(features, index(places))
-            pairs._ids = ids
+            pairs = Pairs(known.items, index(places))
+            pairs._ids = None if id is None else known.ids
             if id is None and hasattr(items, "iloc"):
                 refuse_unused_id_column(items, places)
         if rater is not None:
             raters = read_raters(self[rater], len(answered), "row", rows[kept])
-            pairs.raters = as_ids(raters.cells)[raters.codes]
+            pairs.raters = as_ids(*raters)
         if n_dropped := np.count_nonzero(self.is_shown.any(axis=0) & ~answered):
             warn(f"{n_dropped} row(s) have no answer, and were dropped.")
         return pairs, rows[kept]

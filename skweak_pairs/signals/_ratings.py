@@ -7,13 +7,40 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._tables import quote
-from .._tables.ratings import Ratings, group_by_rater
+from .._tables import quote, read_column, read_raters, refuse_rows
+from .._tables.marks import IF_NAMELESS
 from .._tables.scales import place_on_scale, read_numbers, read_scale
 from .._utils import Floats, check_choice, warn
 from ..exceptions import ConfidenceScaleWarning
 
 _ENOUGH_RATINGS = 10_000
+
+
+class _Ratings:
+    """The answers that are not blank, and their raters in order of first answer.
+
+    `values[codes]` gives each answer its rater's value. Unnamed raters are one, None.
+    """
+
+    def __init__(self, numbers: Floats, raters: ArrayLike | None) -> None:
+        self.answered = ~np.isnan(numbers)
+        rows = slice(None) if self.answered.all() else self.answered
+        self.answers = numbers[rows]
+        self.names: list[Any] = [None]
+        self.codes: Any = slice(None)
+        if raters is not None:
+            self.names, self.codes = read_raters(raters, len(numbers), "rating", rows)
+            if None in self.names:
+                nameless = read_column(raters, "raters").blank() & self.answered
+                refuse_rows(nameless, "rating(s) have no rater", IF_NAMELESS)
+
+    def by_rater(self, ufunc: np.ufunc, values: Floats, start: float = 0) -> Floats:
+        """Reduce a value for each answer to one for each rater."""
+        if self.names == [None]:
+            return ufunc.reduce(values, keepdims=True, initial=start)
+        totals = np.full(len(self.names), start, np.float64)
+        ufunc.at(totals, self.codes, values)
+        return totals
 
 
 class RatingScaler(BaseEstimator):
@@ -52,14 +79,15 @@ class RatingScaler(BaseEstimator):
     >>> from skweak_pairs.signals import RatingScaler
     >>> RatingScaler(scale=(1, 5)).fit_transform([1, 4, None])
     array([-1. ,  0.5,  nan])
-    >>> RatingScaler(scale=["first", "tie", "second"]).fit_transform([" Tie", "FIRST"])
-    array([ 0., -1.])
     >>> scale = ["left", ["tie", "both bad"], "right"]
-    >>> RatingScaler(scale=scale).fit_transform(["both bad", "right", "tie"])
+    >>> RatingScaler(scale=scale).fit_transform(["both bad", "RIGHT", " Tie"])
     array([0., 1., 0.])
     >>> RatingScaler().fit_transform([0, 75, 100, 30, 60, 70], raters=list("aaabbb"))
     array([-1. ,  0.5,  1. , -1. ,  0.5,  1. ])
     """
+
+    range_: tuple[float, float] | None
+    rater_ranges_: dict[Any, tuple[float, float]]
 
     def __init__(self, signal: str = "difference", *, scale: Any = None) -> None:
         self.signal = signal
@@ -82,19 +110,18 @@ class RatingScaler(BaseEstimator):
         self._fit(ratings, raters)
         return self
 
-    def _fit(self, ratings: ArrayLike, raters: ArrayLike | None) -> Ratings | None:
+    def _fit(self, ratings: ArrayLike, raters: ArrayLike | None) -> _Ratings | None:
         """Fit, and give the ratings if that took reading them."""
         check_choice(self.signal, "signal", ["difference", "similarity"])
-        self.range_: tuple[float, float] | None
-        self.rater_ranges_: dict[Any, tuple[float, float]]
         if self.scale is not None:
             read_scale(self.scale)
             self.range_, self.rater_ranges_ = None, {}
             return None
 
-        given = group_by_rater(read_numbers(ratings, self._asks_which()), raters)
-        low, high = given.ends() if len(given.answers) else (np.zeros(1), np.zeros(1))
-        if low.min() == high.max():
+        given = _Ratings(read_numbers(ratings, self.signal == "difference"), raters)
+        low = given.by_rater(np.minimum, given.answers, np.inf)
+        high = given.by_rater(np.maximum, given.answers, -np.inf)
+        if not len(given.answers) or low.min() == high.max():
             raise ValueError(
                 "The ratings hold fewer than two distinct answers, so their range is "
                 "unknown. Give it as scale=(low, high)."
@@ -128,13 +155,14 @@ class RatingScaler(BaseEstimator):
             A rating beyond the range that `fit` found is clipped to it.
         """
         check_is_fitted(self, "range_")
+        may_be_winners = self.signal == "difference"
         if self.range_ is None:
-            places = place_on_scale(ratings, self.scale, self._asks_which())
+            places = place_on_scale(ratings, self.scale, may_be_winners)
             return self._confidences(places)
-        numbers = read_numbers(ratings, self._asks_which())
         if raters is None and self.rater_ranges_:
             raise ValueError("fit found a range for each rater: pass raters here too.")
-        places = self._place_in_ranges(group_by_rater(numbers, raters), self.range_)
+        given = _Ratings(read_numbers(ratings, may_be_winners), raters)
+        places = self._place_in_ranges(given, self.range_)
         return self._confidences(places.clip(0, 1, out=places))
 
     def fit_transform(
@@ -144,10 +172,8 @@ class RatingScaler(BaseEstimator):
 
         Parameters
         ----------
-        ratings : array-like of shape (n,)
-            One answer for each judgement.
-        raters : array-like of shape (n,), optional
-            Who gave each, row by row.
+        ratings, raters : array-like of shape (n,)
+            As for :meth:`fit`.
 
         Returns
         -------
@@ -159,13 +185,9 @@ class RatingScaler(BaseEstimator):
             return self.transform(ratings, raters)
         return self._confidences(self._place_in_ranges(given, self.range_))
 
-    def _asks_which(self) -> bool:
-        """Whether answers that cannot be read might name a winner."""
-        return self.signal == "difference"
-
-    def _place_in_ranges(self, given: Ratings, overall: tuple[float, float]) -> Floats:
+    def _place_in_ranges(self, given: _Ratings, overall: tuple[float, float]) -> Floats:
         unknown = [rater for rater in given.names if rater not in self.rater_ranges_]
-        if given.codes is not None and unknown:
+        if unknown and given.names != [None]:
             warn(
                 f"fit saw fewer than two distinct answers from rater(s) "
                 f"{quote(unknown)}, so the range of all ratings, {overall[0]:g} to "
@@ -175,8 +197,8 @@ class RatingScaler(BaseEstimator):
             )
         ranges = [self.rater_ranges_.get(rater, overall) for rater in given.names]
         low, high = np.reshape(ranges, (-1, 2)).T
-        places = given.answers - given.spread(low)
-        places /= given.spread(high - low)
+        places = given.answers - low[given.codes]
+        places /= (high - low)[given.codes]
         if len(places) == len(given.answered):
             return places
         with_blanks = np.full(len(given.answered), np.nan)
@@ -191,7 +213,7 @@ class RatingScaler(BaseEstimator):
         return places
 
 
-def _check_ends(given: Ratings, low: Floats, high: Floats) -> None:
+def _check_ends(given: _Ratings, low: Floats, high: Floats) -> None:
     """Raise if an end of the ratings lies further out than all the others span."""
     values = np.unique(np.r_[low, high, given.answers[:_ENOUGH_RATINGS]])
     gaps = np.diff(values)
@@ -201,7 +223,7 @@ def _check_ends(given: Ratings, low: Floats, high: Floats) -> None:
     if gaps.max() < span or len(far) > 2 or not far.any():
         return
     # Raters may only differ in their units, so look at those who gave such a value.
-    theirs = given.spread(np.isin(low, far) | np.isin(high, far))
+    theirs = (np.isin(low, far) | np.isin(high, far))[given.codes]
     answers = given.answers[np.broadcast_to(theirs, len(given.answers))]
     if len(np.setdiff1d(answers, far)) > 2:
         raise ValueError(
@@ -211,14 +233,14 @@ def _check_ends(given: Ratings, low: Floats, high: Floats) -> None:
         )
 
 
-def _check_middle(given: Ratings, low: Floats, high: Floats) -> None:
+def _check_middle(given: _Ratings, low: Floats, high: Floats) -> None:
     """Pairs in random order favour neither side, so answers centre on a tie."""
-    counts = given.counts()
-    mean, middle = given.sums(given.answers) / counts, (low + high) / 2
+    counts = given.by_rater(np.add, np.broadcast_to(1.0, len(given.answers)))
+    mean, middle = given.by_rater(np.add, given.answers) / counts, (low + high) / 2
     # A signed scale says itself where the tie is.
     lopsided = (abs(mean - middle) > (high - low) / 10) & (low < high) & (middle != 0)
     if lopsided.any():
-        squares = given.sums((given.answers - given.spread(mean)) ** 2)
+        squares = given.by_rater(np.add, (given.answers - mean[given.codes]) ** 2)
         standard_error = np.sqrt(squares) / counts
         lopsided &= abs(mean - middle) > 4 * standard_error
     # One who leans but reaches the same ends as the others is still scaled rightly.
