@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
 from ._pairs import assign_folds, distinct_index, split_off
-from ._tables import read_column
+from ._tables import check_length, read_column
 from ._utils import Positions, Seed, check_count, check_fits_in_memory, make_rng
 
 __all__ = ["ItemDisjointKFold", "fewest_classes"]
@@ -56,9 +56,7 @@ class ItemDisjointKFold(BaseCrossValidator):
         # its `shuffle` is false. That is for them to read, and is no setting.
         if name == "shuffle":
             return self.random_state is not None
-        raise AttributeError(
-            f"{type(self).__name__!r} object has no attribute {name!r}"
-        )
+        return object.__getattribute__(self, name)
 
     def split(
         self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None
@@ -91,50 +89,29 @@ class ItemDisjointKFold(BaseCrossValidator):
             "Each split lists nearly all the pairs, so lower n_splits.",
         )
         rng = make_rng(0 if self.random_state is None else self.random_state)
-        codes = None if groups is None else _group_codes(groups, len(index))
+        codes = None
+        advice = "If one item is in every pair, no split can keep it apart: use KFold."
+        if groups is not None:
+            names, codes = read_column(groups, "groups").distinct()
+            check_length(codes, len(index), "groups must have one entry for each pair")
+            advice = (
+                f"The {len(names)} groups are kept whole too. To keep only the items "
+                "apart, leave out groups; to keep only the groups, use GroupKFold."
+            )
         folds = assign_folds(index, [1 / self.n_splits] * self.n_splits, rng, codes)
         splits = [split_off(folds, fold) for fold in range(self.n_splits)]
         if not all(len(train) and len(test) for train, test in splits):
-            advice = "If one item is in every pair, no split can be item-disjoint: use "
-            advice += "KFold."
-            if codes is not None:
-                advice = (
-                    f"There are {codes.max() + 1} groups, and each is kept whole too. "
-                    "To keep only the items apart, leave out groups; to keep only the "
-                    "groups, use GroupKFold."
-                )
             raise ValueError(
-                f"The pairs share so many items{' or groups' * (codes is not None)} "
-                f"that one of {self.n_splits} folds would be empty, with nothing to "
-                f"test on. Lower n_splits. {advice}"
+                f"The pairs share so many items that one of {self.n_splits} folds "
+                f"would be empty, with nothing to test on. Lower n_splits. {advice}"
             )
         yield from splits
 
     def get_n_splits(
         self, X: Any = None, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> int:
-        """Give the number of folds.
-
-        Parameters
-        ----------
-        X, y, groups : object, optional
-            Ignored.
-
-        Returns
-        -------
-        int
-        """
+        """Give the number of folds. `X`, `y` and `groups` are ignored."""
         return self.n_splits
-
-
-def _group_codes(groups: Any, n_pairs: int) -> Positions:
-    _, codes = read_column(groups, "groups").distinct()
-    if len(codes) != n_pairs:
-        raise ValueError(
-            f"groups must have one entry for each pair; got {len(codes)} for {n_pairs} "
-            "pairs."
-        )
-    return codes
 
 
 def fewest_classes(cv_results: Mapping[str, Any]) -> int:
@@ -158,7 +135,6 @@ def fewest_classes(cv_results: Mapping[str, Any]) -> int:
 
     Examples
     --------
-    >>> import numpy as np
     >>> from sklearn.datasets import make_blobs
     >>> from sklearn.model_selection import GridSearchCV
     >>> from skweak_pairs import SameClassClassifier

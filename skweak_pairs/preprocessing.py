@@ -8,19 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin, clone
-from sklearn.feature_extraction.text import (
-    CountVectorizer,
-    HashingVectorizer,
-    TfidfVectorizer,
-)
+from sklearn.feature_extraction import text
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, get_tags
-from sklearn.utils.metadata_routing import (
-    MetadataRouter,
-    MethodMapping,
-    get_routing_for_object,
-    process_routing,
-)
+from sklearn.utils import Tags, get_tags, metadata_routing
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted
 
 from ._pairs import (
@@ -40,15 +31,12 @@ from ._utils import count_items, is_frame, item_rank, kept_items
 __all__ = ["Pairwise"]
 
 # These read a frame's column names as its documents. A subclass may know better.
-_VECTORIZERS = (CountVectorizer, HashingVectorizer, TfidfVectorizer)
+_VECTORIZERS = (text.CountVectorizer, text.HashingVectorizer, text.TfidfVectorizer)
 _ONE_COLUMN = "A text vectorizer takes one column: pass frame['text'] as the items."
 
 
 class Pairwise(  # type: ignore[call-arg]
-    MetaEstimatorMixin,
-    TransformerMixin,
-    BaseEstimator,
-    auto_wrap_output_keys=None,
+    MetaEstimatorMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 ):
     """Apply a transformer to each item once, given pairs or single items.
 
@@ -83,10 +71,8 @@ class Pairwise(  # type: ignore[call-arg]
     >>> from skweak_pairs import Pairs, Pairwise
     >>> pairs = Pairs(["good film", "bad film", "unused text"], [[0, 1]])
     >>> step = Pairwise(TfidfVectorizer())
-    >>> step.fit_transform(pairs).shape
-    (1, 2, 3)
-    >>> step.transform(["good"]).shape
-    (1, 3)
+    >>> step.fit_transform(pairs).shape, step.transform(["good"]).shape
+    ((1, 2, 3), (1, 3))
     """
 
     def __init__(self, transformer: Any) -> None:
@@ -104,10 +90,6 @@ class Pairwise(  # type: ignore[call-arg]
         **params : dict
             For the transformer's `fit`, such as `sample_weight`. With pairs, each array
             has one entry for each pair.
-
-        Returns
-        -------
-        self
         """
         items, pairs = X, None
         if holds_pairs(X):
@@ -120,55 +102,36 @@ class Pairwise(  # type: ignore[call-arg]
         return self
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None, **params: Any) -> Any:
-        """Fit, then transform, in one pass over the items.
+        """Fit, then give what :meth:`transform` would, in one pass over the items.
 
         Parameters
         ----------
-        X : Pairs, array of shape (n_pairs, 2, ...) or items of shape (n_items, ...)
-            Pairs or single items.
-        y : array-like, optional
-            Ignored.
-        **params : dict
+        X, y, **params
             As for :meth:`fit`.
-
-        Returns
-        -------
-        Pairs, ndarray of shape (n_pairs, 2, ...) or items of shape (n_items, ...)
-            As :meth:`transform` gives.
         """
         items, pairs = _unpack(X, None)
-        # In an array only its values show a recurring item, so they must be repeatable.
-        recurs = (
-            isinstance(X, np.ndarray) and pairs and item_rank(items) and _recur(items)
-        )
-        if recurs or (pairs is not None and not is_taught(pairs).all()):
+        one_pass = hasattr(self.transformer, "fit_transform")
+        if not one_pass or (pairs is not None and _needs_two_passes(X, pairs)):
             return self.fit(X, **params).transform(X)
         transformer, params = clone(self.transformer), self._for_items(pairs, params)
         with _explaining_frames(transformer, X, items):
-            if hasattr(transformer, "fit_transform"):
-                transformed = transformer.fit_transform(items, None, **params)
-            else:
-                transformed = transformer.fit(items, None, **params).transform(items)
+            transformed = transformer.fit_transform(items, None, **params)
         self.transformer_, self._item_rank = transformer, item_rank(items)
         return _repack(X, items, transformed, pairs)
 
     def _for_items(self, pairs: Pairs | None, params: dict[str, Any]) -> dict[str, Any]:
         if params and get_config()["enable_metadata_routing"]:
-            params = process_routing(self, "fit", **params)["transformer"]["fit"]
+            routed = metadata_routing.process_routing(self, "fit", **params)
+            params = routed["transformer"]["fit"]
         if pairs is None:
             return params
         return {name: for_taught_items(pairs, name, params[name]) for name in params}
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Say which metadata the transformer has requested for its `fit`.
-
-        Returns
-        -------
-        sklearn.utils.metadata_routing.MetadataRouter
-        """
+        """Say which metadata the transformer has requested for its `fit`."""
         router = MetadataRouter(owner=type(self).__name__)
         # A transformer that says nothing need not decline the classifier's weights.
-        if _requests_any(get_routing_for_object(self.transformer)):
+        if _requests_any(metadata_routing.get_routing_for_object(self.transformer)):
             mapping = MethodMapping().add(caller="fit", callee="fit")
             mapping.add(caller="fit_transform", callee="fit")
             router.add(transformer=self.transformer, method_mapping=mapping)
@@ -201,10 +164,6 @@ class Pairwise(  # type: ignore[call-arg]
         ----------
         transform : {"default", "pandas", "polars"}, optional
             Passed to the transformer.
-
-        Returns
-        -------
-        self
         """
         if transform is not None:
             self.transformer.set_output(transform=transform)
@@ -241,8 +200,11 @@ class Pairwise(  # type: ignore[call-arg]
         return tags
 
 
-def _recur(items: Any) -> bool:
-    return len(np.unique(item_codes(items))) < len(items)
+def _needs_two_passes(X: Any, pairs: Pairs) -> bool:
+    # In an array only its values show a recurring item, so they must be repeatable.
+    if isinstance(X, np.ndarray) and len(pairs) and item_rank(pairs.items):
+        return len(np.unique(item_codes(pairs.items))) < len(pairs.items)
+    return not is_taught(pairs).all()
 
 
 def _requests_any(routing: Any) -> bool:
@@ -279,13 +241,8 @@ def _explaining_frames(transformer: Any, X: Any, items: Any) -> Iterator[None]:
 
 def _is_table(vectorizer: Any, items: Any) -> bool:
     # With functions of the user's own, it may take a list of words for each item.
-    is_plain = not any(
-        map(
-            callable,
-            (vectorizer.analyzer, vectorizer.preprocessor, vectorizer.tokenizer),
-        )
-    )
-    return is_frame(items) or (is_plain and item_rank(items) == 1)
+    steps = vectorizer.analyzer, vectorizer.preprocessor, vectorizer.tokenizer
+    return is_frame(items) or (item_rank(items) == 1 and not any(map(callable, steps)))
 
 
 def _repack(X: Any, items: Any, transformed: Any, pairs: Pairs | None) -> Any:

@@ -4,12 +4,13 @@ from .columns import column_ends, name_columns, occupied, sort_keys, unlinked_co
 from .copies import (
     FEW_ITEMS,
     are_names,
+    fingerprint,
     identify,
+    item_codes,
     merge_copies,
     originals_of,
     recurring_items,
 )
-from .fingerprint import fingerprint, item_codes
 from .folds import assign_folds, deal_items, split_off
 from .inputs import (
     as_pairs,
@@ -19,7 +20,6 @@ from .inputs import (
     names_of,
     text_pairs_advice,
 )
-from .judgements import JUDGEMENT, SHARE, Mentions, number_judgements
 from .pairs import Pairs
 from .pool import (
     for_taught_items,
@@ -31,4 +31,4 @@ from .pool import (
     sample_items,
     with_items,
 )
-from .rows import Rows, standard_form
+from .rows import JUDGEMENT, SHARE, Mentions, Rows, number_judgements, standard_form

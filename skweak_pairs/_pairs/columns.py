@@ -85,22 +85,16 @@ def unlinked_columns(matrix: Any, index: Positions) -> list[int]:
     else:
         columns = np.arange(matrix.shape[1])
         sample = index[:: max(len(index) // _SCREENED_PAIRS, 1)]
-        suspects = np.flatnonzero(_equal(*matrix[sample.T]).all(axis=0))
-    return [
-        int(columns[j]) for j in suspects.tolist() if _is_unlinked(matrix, index, j)
-    ]
+        first, second = matrix[sample.T]
+        suspects = np.flatnonzero(~((first < second) | (first > second)).any(axis=0))
+    return [int(columns[j]) for j in suspects if _is_unlinked(matrix, index, j)]
 
 
-def _equal(first: Any, second: Any) -> Any:
-    return (first == second) | ((first != first) & (second != second))
-
-
-def _is_unlinked(matrix: Any, index: Positions, column: int) -> bool:
+def _is_unlinked(matrix: Any, index: Positions, column: Any) -> bool:
     values = matrix[:, [column]]
-    first, second = (values.toarray() if sparse.issparse(values) else values)[
-        index.T, 0
-    ]
-    if not _equal(first, second).all():
+    values = values.toarray() if sparse.issparse(values) else values
+    first, second = values[index.T, 0]
+    if not np.array_equal(first, second, equal_nan=True):
         return False
     shares = np.unique(first, return_counts=True)[1] / len(first)
     return (shares @ shares) ** len(first) < _TOO_UNLIKELY / matrix.shape[1]

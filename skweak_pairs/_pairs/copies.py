@@ -1,9 +1,15 @@
-"""Which items are copies of one, and so belong on one side of every split."""
+"""Knowing items by their content: which are copies of one, and a hash of each."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from hashlib import sha256
 from itertools import pairwise
+from numbers import Number
 from typing import Any
+from zlib import crc32
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -18,9 +24,11 @@ from .._utils import (
     frame_arrays,
     is_frame,
     item_rank,
+    used_items,
 )
 from .columns import occupied
-from .fingerprint import as_bytes, stack
+
+Codes = NDArray[np.uint64]
 
 # With fewer distinct items, new ones are mostly repeats.
 FEW_ITEMS = 50
@@ -85,7 +93,7 @@ def originals_of(items: Any) -> Positions | None:
         return None
     if is_frame(items) and not any(map(_is_respelt, frame_arrays(items))):
         return None  # equal rows will still be equal, and large tables are common
-    if not is_frame(items) and stack(items).dtype.kind not in "OTU":
+    if not is_frame(items) and _stack(items).dtype.kind not in "OTU":
         return None
     positions = np.arange(len(items))
     merged = merge_copies(items, positions[:, None]).ravel()
@@ -148,13 +156,75 @@ def _comparable(items: Any) -> Any:
         return items.tocsr()
     if is_frame(items):
         return np.column_stack([_numbered(column) for column in frame_arrays(items)])
-    return _numbered(stack(items))
+    return _numbered(_stack(items))
 
 
 def _numbered(cells: NDArray[Any]) -> NDArray[Any]:
     if cells.dtype.kind not in "OSTU":
         return cells.view(np.int64) if cells.dtype.kind in "mM" else cells
-    keys = [c if isinstance(c, str) else as_bytes(c) for c in cells.ravel().tolist()]
+    keys = [c if isinstance(c, str) else _as_bytes(c) for c in cells.ravel().tolist()]
     distinct, codes = factorise(keys)
     folded = [fold(key) if isinstance(key, str) else key for key in distinct]
     return factorise(folded)[1][codes].reshape(cells.shape)
+
+
+def fingerprint(pairs: Any) -> int:
+    """Hash the items of each pair in turn, however they are numbered.
+
+    Numbers count to single precision, whether in an array, a frame or a sparse matrix.
+    """
+    items, index = used_items(pairs.items, pairs.index)
+    codes = item_codes(items)[index].astype("<u8")
+    return int.from_bytes(sha256(codes.tobytes()).digest())
+
+
+def item_codes(items: Any) -> Codes:
+    """Hash each item, alike in every process."""
+    if sparse.issparse(items):
+        rows = sparse.csr_array(items, copy=True)
+        rows.sum_duplicates()
+        rows.data = _cell_codes(rows.data)
+        return rows @ _weights(rows.shape[1])
+    if is_frame(items):
+        codes = np.zeros(len(items), dtype=np.uint64)
+        columns = frame_arrays(items)
+        for weight, column in zip(_weights(items.shape[1]), columns, strict=True):
+            codes += weight * _cell_codes(column)
+        return codes
+    array = _stack(items)
+    parts = (array[block].reshape(-1, array[:1].size) for block in blocks(array))
+    weights = _weights(array[:1].size)
+    return np.concatenate([_cell_codes(part) @ weights for part in parts])
+
+
+def _stack(items: Any) -> NDArray[Any]:
+    """Give items as an array, of objects if they differ in shape."""
+    if not isinstance(items, list | tuple):
+        return np.asarray(items)
+    if item_rank(items):
+        with suppress(ValueError):  # The items differ in shape.
+            return np.asarray(items)
+    return np.fromiter(items, object)
+
+
+def _weights(n_cells: int) -> Codes:
+    """Give each place in an item an odd multiplier. The sums wrap around."""
+    return np.random.PCG64(0).random_raw(n_cells) | np.uint64(1)
+
+
+def _cell_codes(cells: NDArray[Any]) -> Codes:
+    if cells.dtype.kind in "biuf":
+        # Rounding hides the last digits, in which machines differ.
+        with np.errstate(over="ignore"):
+            rounded = np.nan_to_num(cells.astype(np.float32) + 0, nan=-1e38)
+        return rounded.view(np.uint32).astype(np.uint64)
+    codes = [crc32(_as_bytes(cell)) for cell in cells.flat]
+    return np.array(codes, dtype=np.uint64).reshape(cells.shape)
+
+
+def _as_bytes(cell: Any) -> bytes:
+    if isinstance(cell, np.ndarray) and not cell.dtype.hasobject:
+        return cell.tobytes()
+    # Other objects may print as their address.
+    is_plain = cell is None or isinstance(cell, str | Number | date | np.generic)
+    return (str(cell) if is_plain else joblib.hash(cell)).encode(errors="replace")

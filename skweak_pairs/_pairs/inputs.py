@@ -1,14 +1,21 @@
 """Turning any accepted input into `Pairs`."""
 
-from collections.abc import Hashable
 from os import PathLike
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._tables import quote, read_items
-from .._utils import Positions, as_array, count_items, is_frame, item_rank
+from .._tables import quote, read_items, refuse_rows
+from .._utils import (
+    Positions,
+    as_array,
+    count_items,
+    factorise,
+    is_frame,
+    item_rank,
+    used_items,
+)
 from .copies import merge_copies
 from .pairs import Pairs
 from .rounds import ids_of
@@ -22,8 +29,7 @@ def holds_pairs(X: Any, rank: int | None = None) -> bool:
         return False
     if rank is not None and item_rank(X) != rank + 1:
         return False
-    sample = X[:1] if isinstance(X, list | tuple) else X
-    array = as_array(sample)
+    array = as_array(X[:1] if isinstance(X, list | tuple) else X)
     if array.ndim < 2 or array.shape[1] != 2:
         return False
     # Two columns of numbers are items with two features, not pairs of scalars.
@@ -48,9 +54,7 @@ def text_pairs_advice(X: Any) -> str:
         pick = "frame[[first, second]].to_numpy()"
         if len(names) == 2:
             which, pick = f"columns {texts[0]!r} and {texts[1]!r}", "frame.to_numpy()"
-    third = (
-        " Join a prompt that they share to each of the two; the winner belongs in y."
-    )
+    third = " Join a prompt that they share to both; the winner belongs in y."
     return (
         f" Such a table is read as one item in each row. If {which} hold the two texts "
         f"of each pair, pass {pick}, to a Pipeline that starts with a step such as "
@@ -72,9 +76,8 @@ def as_pairs(X: Any) -> Pairs:
             f"earlier step in Pairwise.{text_pairs_advice(X)}"
         )
     if item_rank(X) == 1:
-        texts: dict[Hashable, int] = {}
-        index = [[texts.setdefault(text, len(texts)) for text in pair] for pair in X]
-        return Pairs(list(texts), np.reshape(index, (-1, 2)))
+        texts, index = factorise([text for pair in X for text in pair])
+        return Pairs(texts, index.reshape(len(X), 2))
     array = as_array(X)
     items = array.reshape(2 * len(array), *array.shape[2:])
     return Pairs(items, np.arange(len(items)).reshape(-1, 2))
@@ -84,22 +87,18 @@ def named_pairs(X: Any) -> Pairs:
     """Give a table of two columns of names as `Pairs`."""
     sides = [X[name] for name in X.columns] if is_frame(X) else np.array(X, object).T
     column = read_items(list(sides))
-    if (blank := column.blank().any(axis=0)).any():
-        raise ValueError(
-            f"{blank.sum()} pair(s) lack a name, the first at position "
-            f"{blank.argmax()}. Drop them, or read the file with read_pairs."
-        )
-    return Pairs(*column.used(column.codes.T))
+    fix = "Drop them, or read the file with read_pairs."
+    refuse_rows(column.blank().any(axis=0), "pair(s) lack a name", fix)
+    return Pairs(*used_items(column.cells, column.codes.T))
 
 
 def names_of(pairs: Pairs) -> Any:
     """Give what a person knows each item by: its id, itself, or its position."""
-    ids, is_text = ids_of(pairs), item_rank(pairs.items) == 0
-    if ids is None or (
-        is_text and ids.name is None and list(ids) == list(range(len(ids)))
-    ):
-        ids = pairs.items if is_text else range(count_items(pairs.items))
-    return list(ids)
+    ids, positions = ids_of(pairs), list(range(count_items(pairs.items)))
+    is_unnamed = ids is None or (ids.name is None and list(ids) == positions)
+    if is_unnamed and item_rank(pairs.items) == 0:
+        return list(pairs.items)
+    return positions if ids is None else list(ids)
 
 
 def distinct_index(X: Any) -> Positions:

@@ -57,27 +57,20 @@ class Pairs:
 
     Attributes
     ----------
-    items : array, DataFrame, sparse matrix or list of shape (n_items, ...)
-        The items, as given.
-    index : ndarray of shape (n_pairs, 2)
-        The positions.
-    raters : ndarray of shape (n_pairs,) or None
-        The raters, with None for a blank.
+    items, index : as above
+        The items as given, and the positions as an array.
+    raters, suggested, judgements : ndarray of shape (n_pairs,) or None
+        With None for a blank id. If they were not given, the pairs are all random, and
+        each is an answer of its own.
     labels : ndarray of shape (n_items,) or None
         Numbers with NaN where unknown, or names with None.
-    suggested : ndarray of shape (n_pairs,) or None
-        The marks. None means that all the pairs are random.
-    judgements : ndarray of shape (n_pairs,) or None
-        The ids. None means that each pair is an answer of its own.
 
     Examples
     --------
     >>> from skweak_pairs import Pairs
     >>> pairs = Pairs(["good", "bad", "so-so"], [[0, 1], [2, 0]])
-    >>> len(pairs)
-    2
-    >>> pairs[1:].index
-    array([[2, 0]])
+    >>> len(pairs), pairs[1:].index
+    (2, array([[2, 0]]))
     """
 
     raters: NDArray[Any] | None = None
@@ -107,9 +100,8 @@ class Pairs:
         suggested: ArrayLike | None = None,
         judgements: ArrayLike | None = None,
     ) -> None:
-        if isinstance(items, str | dict | Pairs) or not getattr(
-            items, "shape", hasattr(items, "__getitem__")
-        ):
+        has_rows = getattr(items, "shape", hasattr(items, "__getitem__"))
+        if not has_rows or isinstance(items, str | dict | Pairs):
             raise TypeError(
                 "items must be an array, DataFrame, sparse matrix or list with one "
                 f"row for each item; got {type(items).__name__}."
@@ -162,17 +154,12 @@ class Pairs:
             The column of `items` that holds the ids; by default its pandas index.
             An id is no feature, so unless it is the only column it is left out of
             the pairs' ``items``, and with pandas becomes their index.
-        rater : str, optional
-            The column of `comparisons` that says who judged each pair.
+        rater, suggested, judgement : str, optional
+            The columns of `comparisons` for the pairs' `raters`, `suggested` and
+            `judgements`. For a table from :meth:`to_frame`, only `rater` needs naming.
         label : str, optional
             The column of `items` that holds a few true labels, and is blank for the
             other items. It is no feature either.
-        suggested : str, optional
-            The column of `comparisons` that is true where a pair was not drawn at
-            random. For a table from :meth:`to_frame` it need not be named.
-        judgement : str, optional
-            The column of `comparisons` that is equal where rows come from one answer.
-            That need not be named either.
 
         Returns
         -------
@@ -242,10 +229,6 @@ class Pairs:
             Their labels are merged, and must not disagree. If only some rounds have
             raters, those of the others are blank. If rounds that were made apart use
             the same ids for their judgements, those are numbered afresh.
-
-        Returns
-        -------
-        Pairs
 
         Examples
         --------
@@ -323,10 +306,8 @@ def _check_index(index: ArrayLike, n_items: int) -> Positions:
             f"index must have shape (n_pairs, 2), got {positions.shape}. Build it "
             "with np.column_stack([first, second])."
         )
-    whole = positions.dtype.kind in "iu" or (
-        positions.dtype.kind == "f" and bool(np.all(positions == np.floor(positions)))
-    )
-    if not whole:
+    kind = positions.dtype.kind
+    if not (kind in "iu" or (kind == "f" and np.all(positions == np.floor(positions)))):
         raise ValueError(
             "index must hold integer positions into items, with none missing; got "
             f"{positions.dtype} values. To pair by id, use Pairs.from_frame."
@@ -335,8 +316,7 @@ def _check_index(index: ArrayLike, n_items: int) -> Positions:
         negative = positions.min() < 0
         raise ValueError(
             f"index holds {positions.min() if negative else positions.max()}, which is "
-            f"{'negative' if negative else 'past the items'}: positions into "
-            f"{n_items} items run from 0 to {n_items - 1}. To pair by id or pandas "
-            "label, use Pairs.from_frame."
+            f"{'negative' if negative else 'past the items'}: positions run from 0 to "
+            f"{n_items - 1}. To pair by id or pandas label, use Pairs.from_frame."
         )
     return positions.astype(np.intp, copy=False)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from .._tables import is_labelled, normal_form
 from .._utils import count_items
-from .fingerprint import item_codes
-from .judgements import number_judgements
+from .copies import item_codes
+from .rows import number_judgements
 
 
 def ids_of(pairs: Any) -> Any:
@@ -22,7 +22,7 @@ def join_rounds(rounds: list[Any]) -> dict[str, Any]:
     for number, pairs in enumerate(rounds):
         if not _share_items(rounds[0], pairs):
             raise ValueError(
-                f"The rounds must have the same items in the same order, but round "
+                "The rounds must have the same items in the same order, but round "
                 f"{number} ({count_items(pairs.items)} items) differs from round 0 "
                 f"({count_items(rounds[0].items)} items). Join each round to one "
                 "table of all the items, with Pairs.from_frame."
@@ -50,10 +50,8 @@ def _by_pair(rounds: list[Any], name: str, blank: Any) -> NDArray[Any] | None:
     columns = [getattr(pairs, name) for pairs in rounds]
     if all(column is None for column in columns):
         return None
-    filled = zip(columns, rounds, strict=True)
-    return np.concatenate(
-        [np.full(len(r), blank) if c is None else c for c, r in filled]
-    )
+    parts = zip(columns, map(len, rounds), strict=True)
+    return np.concatenate([np.full(n, blank) if c is None else c for c, n in parts])
 
 
 def _judgements(rounds: list[Any]) -> NDArray[Any] | None:

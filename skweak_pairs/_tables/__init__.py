@@ -1,15 +1,6 @@
 """People's tables: cells, ids, ratings and sheets. Nothing here knows of a model."""
 
-from .cells import (
-    IF_NA,
-    Column,
-    fold,
-    is_rounded,
-    normal_form,
-    quote,
-    read_column,
-    refuse_rows,
-)
+from .cells import fold, normal_form, quote, read_column, refuse_rows
 from .join import (
     Catalogue,
     column_name,

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from itertools import compress, repeat
+from itertools import repeat
 from operator import is_
 from typing import Any, NamedTuple
 
@@ -42,15 +42,6 @@ class Column(NamedTuple):
     def blank(self) -> Mask:
         """Tell which rows hold nothing."""
         return np.fromiter(map(is_, self.cells, repeat(None)), bool)[self.codes]
-
-    def used(self, codes: Positions) -> tuple[list[Any], Positions]:
-        """List only the cells that some codes name, and renumber those codes."""
-        is_used = np.zeros(len(self.cells), dtype=bool)
-        is_used[codes] = True
-        cells = list(compress(self.cells, is_used.tobytes()))
-        if not is_used[: len(cells)].all():
-            codes = (np.cumsum(is_used) - 1)[codes]
-        return cells, codes
 
     def distinct(self, rows: Any = slice(None)) -> "Column":
         """Keep some rows, and list each of their cells once, in order of first use."""
@@ -198,7 +189,7 @@ def quote(cells: Iterable[Any], limit: int = 5) -> str:
     return ", ".join(repr(cell) for cell in distinct[:limit]) + more
 
 
-def refuse_rows(wrong: Mask, problem: str, fix: str, cells: Any = None) -> None:
+def refuse_rows(wrong: Any, problem: str, fix: str, cells: Any = None) -> None:
     """Raise if any rows are `wrong`. Count them, and quote their `cells` if given."""
     if wrong.any():
         found = "" if cells is None else f": {quote(cells.at(wrong))}"

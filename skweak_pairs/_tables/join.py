@@ -226,16 +226,14 @@ def refuse_unused_id_column(items: Any, index: Positions) -> None:
     if not is_frame(items) or items.index.name is not None:
         return
     for name, column in items.items():
-        if not _ID_COLUMN.search(str(name).strip()):
-            continue
-        is_the_index = items.index.equals(nwd.get_pandas().Index(column))
-        if not is_the_index and column.dropna().is_unique:
+        is_rival = _ID_COLUMN.search(str(name).strip()) and column.dropna().is_unique
+        if is_rival and not items.index.equals(nwd.get_pandas().Index(column)):
             cells, ids = (read_cells(c, "items") for c in (column, items.index))
             used, others = np.unique(index).tolist(), set(cells)
             differs = any(ids[row] != cells[row] for row in used)
             if differs and 2 * sum(ids[row] in others for row in used) > len(used):
                 raise ValueError(
-                    f"The ids could be those of the index of items, or of its column "
+                    "The ids could be those of the index of items, or of its column "
                     f"{name!r}, which differs. Pass id={name!r} if that holds the ids; "
                     "else name the index, as with items.rename_axis('row')."
                 )

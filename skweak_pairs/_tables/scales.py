@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._utils import Floats, Mask, check_fits_in_memory
-from .cells import normal_form, numbers_in, read_cells, read_column, refuse_rows
+from .._utils import Floats, check_fits_in_memory
+from .cells import Column, normal_form, numbers_in, read_cells, read_column, refuse_rows
 
 # Answers that pandas.read_csv takes for blanks unless told otherwise.
-READ_AS_BLANK = {"none", "na", "n/a", "null"}
+_READ_AS_BLANK = {"none", "na", "n/a", "null"}
 _BYTES_PER_STEP = 200
 
 _IF_NO_ANSWER = "If they mean no answer, blank them (na_values= in pandas.read_csv)."
@@ -114,19 +114,18 @@ def place_on_scale(ratings: Any, scale: Any, may_be_winners: bool) -> Floats:
     fix += f" {_IF_SYNONYMS}" + _IF_WINNERS * (may_be_winners and len(scale) <= 3)
     problem = f"rating(s) are not on the scale {scale!r}"
     refuse_rows(unknown[codes], problem, fix, column)
+    refuse_lost_words(steps, column, "rating")
     grid = np.linspace(0, 1, len(scale))
-    places = np.array([np.nan if a is None else grid[steps[a]] for a in answers])[codes]
-    if lost := READ_AS_BLANK.intersection(steps).difference(answers):
-        absence = f"No rating is {min(lost)!r}, which is on the scale"
-        refuse_if_read_as_blank(absence, np.isnan(places))
-    return places
+    return np.array([np.nan if a is None else grid[steps[a]] for a in answers])[codes]
 
 
-def refuse_if_read_as_blank(absence: str, blank: Mask) -> None:
-    """Raise if there are blanks, which may explain the `absence` of a word."""
-    if n_blank := np.count_nonzero(blank):
-        raise ValueError(
-            f"{absence}, and {n_blank} are blank. pandas.read_csv takes that word for "
-            "a blank unless given keep_default_na=False. If nobody gave that answer, "
-            "drop the blank rows first."
-        )
+def refuse_lost_words(words: Any, answers: Column, what: str) -> None:
+    """Raise if one of the expected `words` is absent, and may be among the blanks."""
+    for word in sorted(_READ_AS_BLANK.intersection(words)):
+        is_said = word in map(normal_form, answers.cells)
+        if not is_said and (n_blank := answers.blank().sum()):
+            raise ValueError(
+                f"No {what} is {word!r}, and {n_blank} are blank. pandas.read_csv "
+                "takes that word for a blank unless given keep_default_na=False. If "
+                "nobody gave that answer, drop the blank rows first."
+            )

@@ -138,7 +138,7 @@ def _checked_ids(cells: list[Any], index: Any) -> list[Any]:
     counts, used = Counter(cells), (cells[row] for row in np.unique(index))
     if unclear := [cell for cell in used if cell is None or counts[cell] > 1]:
         raise ValueError(
-            f"Answers could not be joined back, as these ids are blank or belong to "
+            "Answers could not be joined back, as these ids are blank or belong to "
             f"several items: {quote(unclear)}. Give each item an id of its own, as "
             "with items.reset_index(drop=True)."
         )

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import compress
 from math import prod
 from typing import Any
 
@@ -73,7 +74,9 @@ def item_rank(items: Any) -> int:
 
 def kept_items(items: Any, kept: Mask) -> tuple[Any, Positions]:
     """Give the items that are marked, and the new position of each of those."""
-    if not kept.all():
+    if isinstance(items, list) and not kept.all():
+        items = list(compress(items, kept.tobytes()))
+    elif not kept.all():
         rows = items.tocsr() if sparse.issparse(items) else items
         items = _safe_indexing(rows, np.flatnonzero(kept))
     return items, np.cumsum(kept) - 1

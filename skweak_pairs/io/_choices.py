@@ -33,8 +33,7 @@ def read_choice(
     table: Table, name: Hashable, words: dict[str, int], fix: str = ""
 ) -> Positions:
     """Give the seat that each answer names: by its item, its column or a word."""
-    shown, column = table.shown, table[name]
-    columns = table.names[: len(shown.codes)]
+    column, columns = table[name], table.names[: len(table.is_shown)]
     words = words | {fold(str(other)): seat for seat, other in enumerate(columns)}
     said, matches = _readings(table, column, words)
     is_item, n_matches = matches.any(axis=0), matches.sum(axis=0, dtype=np.int16)
@@ -83,12 +82,10 @@ def _readings(table: Table, column: Any, words: dict[str, int]) -> tuple[Any, Ma
             matches = equal & table.is_shown
             column = own.filter(rows := ~matches.any(axis=0)).to_native()
     cells, codes = read_column(column, "answer")
-    meanings = [
-        BLANK if c is None else words.get(fold(str(c)), _UNKNOWN) for c in cells
-    ]
-    said[rows] = (seats := np.array(meanings, np.int16))[codes]
-    places = {cell: place for place, cell in enumerate(shown.cells)}
-    named = locate(cells, places, loosely=seats == _UNKNOWN)
-    if (is_named := (named >= 0) & (seats != BLANK)).any():
-        matches[:, rows] = shown.codes[:, rows] == np.where(is_named, named, -2)[codes]
+    known = [BLANK if c is None else words.get(fold(str(c)), _UNKNOWN) for c in cells]
+    said[rows] = (seats := np.array(known, np.int16))[codes]
+    if _UNKNOWN in seats or not (set(cells) - {None}).isdisjoint(shown.cells):
+        places = {cell: n for n, cell in enumerate(shown.cells) if cell is not None}
+        named = locate(cells, places, loosely=seats == _UNKNOWN)
+        matches[:, rows] = shown.codes[:, rows] == np.where(named < 0, -2, named)[codes]
     return said, matches

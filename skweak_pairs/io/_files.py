@@ -45,9 +45,8 @@ def read_file(
         numbered = enumerate(_lines(path, options), 1)
         row = next((n for n, line in numbered if "\ufffd" in line), 1)
         raise ValueError(
-            f"{path} has another encoding than was expected, as "
-            f"row {row} shows. Save it as 'CSV UTF-8', or give its encoding, such as "
-            "encoding='cp1252' or encoding='utf-16'."
+            f"{path} has an unexpected encoding, as row {row} shows. Save it as 'CSV "
+            "UTF-8', or give its own, such as encoding='cp1252' or encoding='utf-16'."
         ) from error
     except (csv.Error, ValueError) as error:
         refuse_title(lines, names, path, options)
@@ -73,19 +72,14 @@ def refuse_title(lines: Any, names: list[Any], source: Any, options: Any) -> Non
         if "skiprows" in options:
             return
         lines = ["", *(" ".join(map(str, row)) for row in lines[:_TOP_ROWS].to_numpy())]
-    rows = enumerate(map(fold, islice(lines, _TOP_ROWS)))
-    above = next((n for n, row in rows if _holds_all(row, names)), 0)
+    words = [rf"(?<!\w){re.escape(fold(str(name)))}(?!\w)" for name in names]
+    rows = enumerate(map(fold, lines))
+    above = next((n for n, row in rows if all(re.search(w, row) for w in words)), 0)
     if above and above != options.get("skiprows"):
         raise ValueError(
             f"The header of {source} is in row {above + 1}, under a title or other "
             f"rows. Read the file with skiprows={above}."
         )
-
-
-def _holds_all(line: str, names: list[Any]) -> bool:
-    return all(
-        re.search(rf"(?<!\w){re.escape(fold(str(n)))}(?!\w)", line) for n in names
-    )
 
 
 def _lines(path: Any, options: dict[str, Any]) -> Iterable[str]:

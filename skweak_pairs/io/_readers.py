@@ -9,7 +9,7 @@ import numpy as np
 from .._pairs import Pairs
 from .._utils import Floats, Mask, check_choice
 from ..signals import RatingScaler
-from ._choices import BLANK, TIE, read_choice, usual_words
+from ._choices import BLANK, read_choice, usual_words
 from ._table import Table
 
 _IF_NA = "If pandas took an id such as NA for a blank, pass the path of the file."
@@ -87,15 +87,12 @@ def read_pairs(
         if scale is None and signal == "difference":
             fix = " For ratings, codes or other words, list them in order as scale."
             seats = read_choice(table, answer, usual_words(first, second), fix)
-            y = np.empty(4)
-            y[[0, 1, TIE, BLANK]] = -1, 1, 0, np.nan
-            y = y[seats]
+            y = np.array([-1, 1, 0, np.nan])[seats]  # TIE is -2, and BLANK -1
         else:
             ratings, point = table[answer], options.get("decimal", ".")
             if point != "." and ratings.dtype.kind == "O":
-                ratings = ratings.str.replace(
-                    rf"(?<=\d){point}(?=\d+\s*$)", ".", regex=True
-                )
+                in_number = rf"(?<=\d){point}(?=\d+\s*$)"
+                ratings = ratings.str.replace(in_number, ".", regex=True)
             scale = _SAME_OR_NOT if scale is None else scale
             y = RatingScaler(signal, scale=scale).fit_transform(ratings)
         answered = ~np.isnan(y)
@@ -128,14 +125,8 @@ def read_rankings(
         The answers.
     ranked : list of str
         The columns of the items, best first. The later cells of a row may be blank.
-    rater : str, optional
-        The column that says who answered.
-    items : DataFrame, Series, path or array-like of n_items rows, optional
-        The items, if the cells hold only their ids.
-    id : str, optional
-        The column of `items` that holds the ids.
-    **options : dict
-        For pandas' reader of the file.
+    rater, items, id, options : optional
+        As for :func:`read_pairs`.
 
     Returns
     -------
@@ -154,6 +145,7 @@ def read_rankings(
     array([0, 0, 0, 1])
     """
     table = Table(source, _several(ranked, "ranked"), [rater], options)
+    table.refuse_second_header()
     is_shown = table.is_shown
     table.refuse(
         (is_shown[1:] & ~is_shown[:-1]).any(axis=0),
@@ -192,21 +184,13 @@ def read_best_worst(
     worst : str, optional
         The same for the worst. Without it, an answer is a choice of one among several.
         A row that has only one of the two gives the pairs of that one.
-    rater : str, optional
-        The column that says who answered.
-    items : DataFrame, Series, path or array-like of n_items rows, optional
-        The items, if the cells hold only their ids.
-    id : str, optional
-        The column of `items` that holds the ids.
-    **options : dict
-        For pandas' reader of the file.
+    rater, items, id, options : optional
+        As for :func:`read_pairs`.
 
     Returns
     -------
-    pairs : Pairs
-        With the better item first, and the position of its row as ``judgements``.
-    y : ndarray of shape (n_pairs,)
-        -1 throughout.
+    pairs, y : Pairs and ndarray of shape (n_pairs,)
+        As :func:`read_rankings` gives.
 
     Examples
     --------
@@ -244,12 +228,10 @@ def _several(names: Any, what: str) -> list[Hashable]:
 
 def _refuse_repeats(table: Table, answered: Mask) -> None:
     codes, is_shown = table.shown.codes, table.is_shown
-    repeats = [
-        (codes[:k] == codes[k]).any(axis=0) & is_shown[k] for k in range(1, len(codes))
-    ]
-    table.refuse(
-        np.any(repeats, axis=0) & answered, "an item twice", "Correct or drop them."
-    )
+    repeats = np.zeros_like(answered)
+    for seat in range(1, len(codes)):
+        repeats |= (codes[:seat] == codes[seat]).any(axis=0) & is_shown[seat]
+    table.refuse(repeats & answered, "an item twice", "Correct or drop them.")
 
 
 def _by_answer(pairs: Pairs, rows: Any) -> tuple[Pairs, Floats]:

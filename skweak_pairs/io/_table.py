@@ -22,7 +22,7 @@ from .._tables import (
     read_raters,
     refuse_unused_id_column,
 )
-from .._utils import Positions, is_frame, kept_items, warn
+from .._utils import Positions, is_frame, kept_items, used_items, warn
 from ._files import read_file, refuse_title
 
 # The options that say how a file is written, and so hold for a file of items too.
@@ -89,6 +89,22 @@ class Table:
                 f"row {self._rows[int(row)]}, with {held}. {fix}"
             )
 
+    def refuse_second_header(self) -> None:
+        """Raise if a few rows hold the columns' names, which no other row does."""
+        names = {str(name).strip() for name in self._frame.columns}
+        # A pasted file brings its byte order mark along.
+        names |= {f"\ufeff{q}{name}{q}" for name in names for q in ("", '"')}
+        if names.isdisjoint(self.shown.cells):
+            return
+        n_names = self.shown.map(names.__contains__, bool).sum(axis=0)
+        if 1 not in n_names and 2 * np.sum(n_names > 1) < self.is_shown[0].sum():
+            self.refuse(
+                n_names > 1,
+                "the header again, as when two files are pasted together",
+                "Delete them, and check that the columns below are in the same order. "
+                "If items do have those names, rename the columns.",
+            )
+
     def pairs(
         self, wanted: dict[tuple[int, int], Any], rater: Any, items: Any, id: Any
     ) -> tuple[Pairs, Positions]:
@@ -108,17 +124,15 @@ class Table:
                 seats = seats.take(np.ravel(list(wanted)), axis=1)
             return seats.reshape(-1, 2)[kept]
 
-        if items is None and id is not None:
-            raise ValueError(f"id={id!r} is a column of items, so pass items too.")
+        items = self._read_items(items, id)
         if items is None:
-            cells, codes = self.shown.used(codes)
+            cells, codes = used_items(cells[: codes.max() + 1], codes)
             pairs = Pairs(cells, index(codes))
         elif len(masks) == 1 and is_sheet(self._frame, *self.names[:2]):
             sheet, self._rows = kept_items(self._frame, answered)[0], self._rows[kept]
-            names = dict(zip(("first", "second"), self.names, strict=False))
-            pairs = Pairs.from_frame(self._items(items, id), sheet, id=id, **names)
+            first, second = self.names[:2]
+            pairs = Pairs.from_frame(items, sheet, first=first, second=second, id=id)
         else:
-            items = self._items(items, id)
             is_table = is_frame(items) or hasattr(items, "keys")
             known = Catalogue(items, id, by_position=id is None and not is_table)
             places = locate(cells, known.places, loosely=True)[codes]
@@ -129,7 +143,7 @@ class Table:
             )
             pairs = Pairs(known.items, index(places))
             pairs._ids = None if id is None else known.ids
-            if id is None and hasattr(items, "iloc"):
+            if id is None:
                 refuse_unused_id_column(items, places)
         if rater is not None:
             raters = read_raters(self[rater], len(answered), "row", rows[kept])
@@ -146,8 +160,10 @@ class Table:
             values.put(places, values[to])
             values[to] = moved
 
-    def _items(self, items: Any, id: Hashable | None) -> Any:
+    def _read_items(self, items: Any, id: Hashable | None) -> Any:
         """Read a file of items with its features as numbers, and its ids as text."""
+        if items is None and id is not None:
+            raise ValueError(f"id={id!r} is a column of items, so pass items too.")
         if not isinstance(items, str | PathLike):
             return items
         if id is None:

@@ -102,10 +102,6 @@ class RatingScaler(BaseEstimator):
             One answer for each judgement.
         raters : array-like of shape (n,), optional
             Who gave each, row by row. Not used if `scale` is given.
-
-        Returns
-        -------
-        self
         """
         self._fit(ratings, raters)
         return self

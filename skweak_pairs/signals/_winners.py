@@ -1,19 +1,13 @@
 """Turning a column that says who won each pair into numbers."""
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 from numpy.typing import ArrayLike
 
-from .._tables import Column, is_rounded, normal_form, quote, read_column
-from .._tables.scales import (
-    READ_AS_BLANK,
-    is_several,
-    read_step,
-    refuse_if_read_as_blank,
-)
+from .._tables import normal_form, quote, read_column, refuse_rows
+from .._tables.cells import IF_NA, Column, is_rounded
+from .._tables.scales import is_several, read_step, refuse_lost_words
 from .._utils import Floats, Mask
 
 _READ_AS_TEXT = "read the ids and the winners as text (dtype=str in pandas.read_csv)"
@@ -73,16 +67,12 @@ def encode_winners(
     answers = read_column(winners, "winners")
     if is_several(first):
         ids = read_column(first, "first"), read_column(second, "second")
-        _check_lengths(answers, *ids)
-        _check_indexes(winners=winners, first=first, second=second)
-        first_won, second_won = _match_ids(answers, *ids, ties)
-        words = ties
+        _check_aligned(winners, first, second)
+        words, (first_won, second_won) = ties, _match_ids(answers, *ids, ties)
     else:
-        sides = read_step(first, "first") + read_step(second, "second")
-        first_won, second_won = _match_sides(answers, *sides, ties=ties)
-        words = sides + ties
-    if lost := [w for w in READ_AS_BLANK & {*words} if not _says(answers, [w]).any()]:
-        refuse_if_read_as_blank(f"No winner is {min(lost)!r}", answers.blank())
+        words = read_step(first, "first") + read_step(second, "second") + ties
+        first_won, second_won = _match_sides(answers, *words)
+    refuse_lost_words(words, answers, "winner")
     y = np.subtract(second_won, first_won, dtype=np.float64)
     y[answers.blank()] = np.nan
     return y
@@ -112,61 +102,49 @@ def _same_id(a: Column, b: Column) -> Mask:
     return same & ~a.blank()
 
 
-def _match_sides(
-    answers: Column, first: Any, second: Any, *, ties: list[Any]
-) -> tuple[Mask, Mask]:
+def _match_sides(answers: Column, first: Any, second: Any, *ties: Any) -> list[Mask]:
     if first == second or first in ties or second in ties:
         raise ValueError(
             f"{second if second in ties else first!r} is repeated among first, second "
-            "and tie. Give each answer one meaning; letter case and spacing do not "
-            "tell answers apart."
+            "and tie. Give each answer one meaning, whatever its case and spacing."
         )
-    first_won, second_won = _says(answers, [first]), _says(answers, [second])
-    unknown = ~(first_won | second_won | _says(answers, ties) | answers.blank())
-    if unknown.any():
-        raise ValueError(
-            f"{unknown.sum()} winner(s) are neither {first!r} nor {second!r}: "
-            f"{quote(answers.at(unknown))} (the first at position {unknown.argmax()}). "
-            f"{_IF_TIES_OR_BLANKS} If they are items' ids, pass the columns of ids "
-            "themselves as first and second, not their names. If a side has several "
-            "words, use RatingScaler(scale=[['left', 'A'], 'tie', ['right', 'B']])."
-        )
-    return first_won, second_won
+    refuse_rows(
+        ~_says(answers, [first, second, *ties, None]),
+        f"winner(s) are neither {first!r} nor {second!r}",
+        f"{_IF_TIES_OR_BLANKS} If they are items' ids, pass the columns of ids "
+        "themselves as first and second, not their names. If a side has several "
+        "words, use RatingScaler(scale=[['left', 'A'], 'tie', ['right', 'B']]).",
+        answers,
+    )
+    return [_says(answers, [side]) for side in (first, second)]
 
 
 def _match_ids(
     answers: Column, first: Column, second: Column, ties: list[Any]
 ) -> tuple[Mask, Mask]:
+    def first_of(rows: Mask) -> list[Any]:
+        return [column.at(rows)[0] for column in (answers, first, second)]
+
     def refuse(wrong: Mask, problem: str, fix: str) -> None:
         if wrong.any():
-            row = wrong.argmax()
-            winner, a, b = (column.at([row])[0] for column in (answers, first, second))
+            winner, a, b = first_of(wrong)
             raise ValueError(
-                f"{wrong.sum()} winner(s) {problem}. At position {row}, the winner of "
-                f"{a!r} and {b!r} is {winner!r}. {fix}"
+                f"{wrong.sum()} winner(s) {problem}. At position {wrong.argmax()}, the "
+                f"winner of {a!r} and {b!r} is {winner!r}. {fix}"
             )
 
     refuse(
-        answers.map(is_rounded, bool)
-        | first.map(is_rounded, bool)
-        | second.map(is_rounded, bool),
+        np.any([c.map(is_rounded, bool) for c in (answers, first, second)], axis=0),
         "cannot be matched, as ids that were read as floats may have lost digits",
         f"To keep them, {_READ_AS_TEXT}.",
     )
     first_won, second_won = _same_id(answers, first), _same_id(answers, second)
     won, tied = first_won | second_won, _says(answers, ties)
-    refuse(
-        (first.blank() != second.blank()) & ~won,
-        "belong to a pair that lacks an id",
-        "Drop those rows. If an id such as NA was taken for a blank, pass "
-        "keep_default_na=False to pandas.read_csv.",
-    )
+    lacks_id = (first.blank() != second.blank()) & ~won
+    refuse(lacks_id, "belong to a pair that lacks an id", f"Drop those rows. {IF_NA}")
     if (unknown := ~(won | tied | answers.blank())).any():
-        refuse(
-            unknown,
-            f"are neither of their pair's ids: {quote(answers.at(unknown))}",
-            _advise_on_unknown(unknown.argmax(), answers, first, second),
-        )
+        problem = f"are neither of their pair's ids: {quote(answers.at(unknown))}"
+        refuse(unknown, problem, _advise_on_unknown(*first_of(unknown)))
     refuse(
         first_won & second_won,
         "match both ids of their pair, so the side that won is unknown",
@@ -182,9 +160,8 @@ def _match_ids(
     return first_won, second_won
 
 
-def _advise_on_unknown(row: np.intp, answers: Column, *ids: Column) -> str:
-    winner = answers.at([row])[0]
-    for cell in (column.at([row])[0] for column in ids):
+def _advise_on_unknown(winner: Any, *ids: Any) -> str:
+    for cell in ids:
         if normal_form(cell) == normal_form(winner):
             return f"Spell {winner!r} and {cell!r} alike if they are one item."
     return (
@@ -194,29 +171,20 @@ def _advise_on_unknown(row: np.intp, answers: Column, *ids: Column) -> str:
     )
 
 
-def _check_lengths(answers: Column, first: Column, second: Column) -> None:
-    n_answers, n_first, n_second = (len(c.codes) for c in (answers, first, second))
-    if not n_answers == n_first == n_second:
-        raise ValueError(
-            f"first and second must hold one id for each winner; got {n_first} and "
-            f"{n_second} for {n_answers} winners. Take all three from one table. "
-            "If they are lists of words for the sides, use RatingScaler(scale=[first, "
-            "tie, second])."
-        )
-
-
-def _check_indexes(**columns: Any) -> None:
+def _check_aligned(winners: Any, first: Any, second: Any) -> None:
     """Rows are matched by position, which a sorted or filtered column would defeat."""
-    indexes = {
-        name: column.index
-        for name, column in columns.items()
-        if is_pandas_like_series(column) or is_pandas_like_dataframe(column)
-    }
-    for (name, index), (other_name, other) in combinations(indexes.items(), 2):
-        if not index.equals(other):
-            row = np.argmax(index.map(str) != other.map(str))
+    if not len(winners) == len(first) == len(second):
+        raise ValueError(
+            f"first and second must hold one id for each winner; got {len(first)} and "
+            f"{len(second)} for {len(winners)} winners. If they are lists of words for "
+            "the sides, use RatingScaler(scale=[first, tie, second])."
+        )
+    indexes = [c.index for c in (winners, first, second) if hasattr(c, "iloc")]
+    for other in indexes[1:]:
+        if not other.equals(indexes[0]):
+            row = np.argmax(other.map(str) != indexes[0].map(str))
             raise ValueError(
-                f"{name} and {other_name} have different pandas indexes, from position "
-                f"{row} on, so their rows may not belong together. Take all three "
-                "columns from one table, or pass .to_numpy() to match by position."
+                f"The columns have different pandas indexes, from position {row} on, "
+                "so their rows may not belong together. Take winners, first and second "
+                "from one table, or pass .to_numpy() to match by position."
             )

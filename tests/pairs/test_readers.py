@@ -224,6 +224,21 @@ def test_rankings(saved):
     assert pairs.raters.tolist() == ["Ann"] * 3 + ["Bob"]
 
 
+@pytest.mark.parametrize(
+    "header", ["1st,2nd,3rd", "2nd,1st,3rd", "\ufeff1st,2nd,", '\ufeff"1st","2nd",']
+)
+def test_a_header_among_the_rankings_is_not_read_as_items(saved, header):
+    path = saved(f"1st,2nd,3rd\np,q,r\n{header}\nr,p,\n")
+    with pytest.raises(ValueError, match="the header again.* row 3"):
+        read_rankings(path, ranked=["1st", "2nd", "3rd"])
+
+
+@pytest.mark.parametrize("rows", [["ab"], ["ab", "ba", "pq"], ["ab", "pa", "pq", "qr"]])
+def test_ranked_items_may_be_called_as_the_columns_are(rows):
+    frame = pd.DataFrame(map(list, rows), columns=["a", "b"])
+    assert shown(read_rankings(frame, ranked=["a", "b"])[0]) == list(map(list, rows))
+
+
 def test_best_and_worst(saved):
     path = saved("w,x,y,z,top,end\np,q,r,s,q,s\np,q,r,,Y,p\np,q,r,s,,r\n")
     names = {"shown": list("wxyz"), "best": "top"}

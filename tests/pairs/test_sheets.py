@@ -127,6 +127,13 @@ def test_an_id_that_fits_no_item_or_several_is_refused(typed):
         read(items, table)
 
 
+def test_long_ids_that_came_back_as_floats_are_refused():
+    items = pd.Series(TEXTS, IDS["long numbers"])
+    table = Pairs(items, INDEX).to_frame(escape=False).astype({"first": float})
+    with pytest.raises(ValueError, match="lost digits"):
+        read(items, table)
+
+
 def test_a_table_names_its_missing_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(ImportError, match=r"skweak_pairs\[sheets\]"):
