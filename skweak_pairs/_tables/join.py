@@ -66,7 +66,7 @@ class Catalogue:
     def join(self, table: Any, name: Hashable, loosely: bool) -> Positions:
         """Give the position of the item that each row of a column names."""
         cells = named_column(table, name, "comparisons")
-        if (places := _look_up_integers(numbers_in(self.ids), cells)).min() >= 0:
+        if (places := self._in_bulk(cells)).min(initial=0) >= 0:
             return places
         column, ours = read_column(cells, "ids"), f"column {name!r} of comparisons"
         _refuse_rounded(column.cells, ours)
@@ -79,6 +79,24 @@ class Catalogue:
                 + self._explain(column.at(places < 0), column.at(slice(None)))
             )
         return places
+
+    def _in_bulk(self, column: Any) -> Positions:
+        """Find tidy ids several times faster than `locate`. A -1 calls for that."""
+        is_text = not hasattr(column, "iloc") and str(column.dtype) == "String"
+        if is_text and set(map(type, self.places)) == {str}:
+            return column.replace_strict(self.places, default=-1).to_numpy()
+        ids, numbers = numbers_in(self.ids), numbers_in(column)
+        if not all(map(are_integers, (ids, numbers))) or 0 in np.diff(np.sort(ids)):
+            return np.full(1, -1)
+        places, top = np.arange(len(ids)), int(max(ids.max(), numbers.max()))
+        if min(ids.min(), numbers.min()) >= 0 and top < _SLOTS:
+            slots = np.full(top + 1, -1)
+            slots[ids] = places
+            return slots[numbers]
+        if hasattr(column, "iloc"):
+            return nwd.get_pandas().Index(ids).get_indexer(numbers)
+        found = column.cast(int).replace_strict(np.int64(ids), places, default=-1)
+        return found.to_numpy()
 
     def _explain(self, unknown: list[Any], cells: list[Any]) -> str:
         twins = {normal_form(id): id for id in self.places}
@@ -94,21 +112,6 @@ class Catalogue:
             f"{found} items has {twin!r} ({type(twin).__name__}), not {last!r} "
             f"({type(last).__name__}): in both tables, {_AS_TEXT}."
         )
-
-
-def _look_up_integers(ids: Any, column: Any) -> Positions:
-    """Find integers several times faster than `locate`. A -1 calls for that instead."""
-    numbers = numbers_in(column)
-    if not all(map(are_integers, (ids, numbers))) or 0 in np.diff(np.sort(ids)):
-        return np.full(1, -1)
-    places, top = np.arange(len(ids)), int(max(ids.max(), numbers.max()))
-    if min(ids.min(), numbers.min()) >= 0 and top < _SLOTS:
-        slots = np.full(top + 1, -1)
-        slots[ids] = places
-        return slots[numbers]
-    if hasattr(column, "iloc"):
-        return nwd.get_pandas().Index(ids).get_indexer(numbers)
-    return column.cast(int).replace_strict(np.int64(ids), places, default=-1).to_numpy()
 
 
 def locate(cells: list[Any], places: dict[Any, int], loosely: Any) -> Positions:
