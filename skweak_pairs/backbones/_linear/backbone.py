@@ -24,7 +24,6 @@ from .lbfgs import Solution, minimise
 from .loss import LinearLoss
 from .penalty import choose_penalty
 from .spectrum import Spectrum, choose_spectrum
-from .surrogate import minimise_by_surrogates
 
 # Continuation: the smoothing narrows, each solution starting the next.
 _HUBER_WIDTHS = (1e-1, 1e-2, 1e-3)
@@ -229,16 +228,11 @@ class Linear(Backbone):
         # Any tighter, and too few of the sample's pairs would lie within the width to
         # show its curvature. A mean over so many pairs is nearly smooth anyway.
         width = max(0.01, 0.1 * sampled.design.scores(start).std())
-        whole, sampled = (p.at(self.l2_, width, 1e-3) for p in (whole, sampled))
-        n_passes = 0
-        if sampled.is_smoothed_at(start):
-            start, n_passes, converged = minimise_by_surrogates(
-                whole, sampled, start, tol
-            )
-            if converged:
-                return Solution(start, n_passes, "converged")
-        solution = minimise(whole, sampled.preconditioner, start, tol, self.max_iter)
-        return solution._replace(n_iter=n_passes + solution.n_iter)
+        # A partial risk's sharp kink costs dozens of passes, so a rough fit rounds it.
+        is_rough = self.l2 == self.tol == "auto"
+        risk_width = max(1e-3, is_rough * sampled.problem.null_loss / 60)
+        whole, sampled = (p.at(self.l2_, width, risk_width) for p in (whole, sampled))
+        return minimise(whole, sampled.preconditioner, start, tol, self.max_iter)
 
     def _standalone(self, spec: ExportSpec) -> Any:
         return [], self.coef_, self.intercept_

@@ -28,7 +28,6 @@ class LinearLoss:
         self.design = Design(problem.items, mean, factor, single)
         self._measured: dict[str, Floats] = {}  # one for all the copies
         self.penalty = np.zeros(self.design.n_parameters)
-        self.linear_term = np.zeros(self.design.n_parameters)
         self.width = 0.0
         self.inverse: Transform | None = None
 
@@ -50,8 +49,8 @@ class LinearLoss:
         """Give the value and the gradient."""
         value, by_score = self.problem.evaluate(self.design.scores(parameters))
         by_penalty = self.penalty * parameters
-        value += float(np.vdot(by_penalty / 2 + self.linear_term, parameters))
-        return value, self.design.backward(by_score) + by_penalty + self.linear_term
+        value += float(np.vdot(by_penalty / 2, parameters))
+        return value, self.design.backward(by_score) + by_penalty
 
     def solve(
         self, start: Floats, tol: float, max_iter: int, like: Self | None = None
