@@ -24,15 +24,6 @@ from ._problem import Problem
 from ._scaling import standardised
 
 _SCORED_AT_ONCE = 2048
-_ENCODE = (
-    "Turn them into numbers first: put Pairwise(TextEncoder()) from skweak_pairs."
-    "encoders, Pairwise(TfidfVectorizer()) or Pairwise(ColumnTransformer(...)) before "
-    "the classifier in a Pipeline."
-)
-_LOAD = (
-    "They look like paths of images, so put Pairwise(ImageEncoder()), from "
-    "skweak_pairs.encoders, before the classifier in a Pipeline."
-)
 
 
 class Diverged(ValueError):
@@ -150,10 +141,17 @@ def numeric_items(items: Any, *, allow_nan: bool) -> Any:
 
 def _advice(items: Any) -> str:
     """Say how to turn these items into numbers."""
-    first: Any = (
-        [] if sparse.issparse(items) else np.asarray(items[:1], dtype=object).flat
+    first: Any = [] if sparse.issparse(items) else np.asarray(items[:1], object).flat
+    if any(map(looks_like_image, first)):
+        return (
+            "They look like paths of images, so put Pairwise(ImageEncoder()), from "
+            "skweak_pairs.encoders, before the classifier in a Pipeline."
+        )
+    return (
+        "Turn them into numbers first: put Pairwise(TextEncoder()) from skweak_pairs."
+        "encoders, Pairwise(TfidfVectorizer()) or Pairwise(ColumnTransformer(...)) "
+        "before the classifier in a Pipeline."
     )
-    return _LOAD if any(map(looks_like_image, first)) else _ENCODE
 
 
 def _as_numbers(items: Any) -> Any:
@@ -165,12 +163,10 @@ def _as_numbers(items: Any) -> Any:
         array = check_array(
             items, accept_sparse="csr", allow_nd=True, ensure_all_finite=False
         )
-        if array.dtype.kind == "O":
-            array = array.astype(np.float64)
+        array = array.astype(np.float64) if array.dtype.kind == "O" else array
     except TypeError as error:
-        raise TypeError(
-            f"The items are not numbers ({error}). {_advice(items)}"
-        ) from error
+        advice = _advice(items)
+        raise TypeError(f"The items are not numbers ({error}). {advice}") from error
     except ValueError as error:
         if "could not convert" not in str(error):
             raise

@@ -12,8 +12,7 @@ from .._utils import Floats, Mask, Positions
 
 # Distances from the median, in units of the distance that nine in ten stay within.
 # A value is wild beyond the first if a gap sets it apart, and beyond the second anyway.
-_FAR, _VERY_FAR = 10, 100
-_GAP = 3
+_FAR, _VERY_FAR, _GAP = 10, 100, 3
 # Wild values stay the most extreme, since they may be what marks a rare class.
 _MARGIN = 1.5
 # Squares overflow beyond this, and measuring the column then refuses it.
@@ -29,14 +28,24 @@ _COMMON, _MANY_VALUES = 0.005, 10
 GapCode = tuple[int, float, float]
 
 
+@np.errstate(over="ignore")
 def clean(
     matrix: Any, item_weights: Floats, *, flag: bool = True
 ) -> tuple[Any, list[GapCode], dict[int, float]]:
-    """Give a matrix that is fit to scale, its codes, and columns' wildest values."""
-    codes = find_gap_codes(matrix, item_weights)
-    marked = mark_gaps(matrix, codes, flag=flag)
-    limited, wildest = _limit_wild_values(marked, item_weights)
-    return limited, codes, wildest
+    """Mark gaps, and pull wild values in to just beyond the others, in a copy.
+
+    Also gives the codes, and the wildest value of each column that was pulled in.
+    """
+    codes, rows = find_gap_codes(matrix, item_weights), np.flatnonzero(item_weights)
+    matrix, changes, wildest = mark_gaps(matrix, codes, flag=flag), [], {}
+    for column, values in _suspects(matrix, rows):
+        limited = np.clip(values, *_limits(values, item_weights[rows]))
+        if len(wild := np.flatnonzero(limited != values)):
+            changes.append((rows[wild], np.full(len(wild), column), limited[wild]))
+            wildest[column] = values[np.argmax(np.abs(limited - values))]
+    if changes:
+        matrix = _with_values(matrix, *map(np.concatenate, zip(*changes, strict=True)))
+    return matrix, codes, wildest
 
 
 @np.errstate(over="ignore")
@@ -47,11 +56,9 @@ def find_gap_codes(matrix: Any, item_weights: Floats) -> list[GapCode]:
         distinct, counts = np.unique(values, return_counts=True)
         is_common = counts >= max(3, _COMMON * len(values))
         is_common &= ~np.isin(distinct, [0, 1])  # the ends of shares and of weights
-        codes = [
-            distinct[k]
-            for k in np.flatnonzero(_stand_apart(distinct))
-            if _is_nines(distinct[k]) or (is_common[k] and len(distinct) > _MANY_VALUES)
-        ]
+        is_common &= len(distinct) > _MANY_VALUES
+        far = np.flatnonzero(_stand_apart(distinct))
+        codes = [distinct[k] for k in far if is_common[k] or _is_nines(distinct[k])]
         if codes:
             usual = float(np.median(values[~np.isin(values, codes)]))
             found += [(int(column), float(code), usual) for code in codes]
@@ -64,13 +71,11 @@ def _is_nines(value: float) -> bool:
 
 def _stand_apart(distinct: Floats) -> Mask:
     """Mark the far ones among sorted values. Each counts once, however common it is."""
-    is_far = np.zeros(len(distinct), dtype=bool)
     if len(distinct) < 3:
-        return is_far
+        return np.zeros(len(distinct), dtype=bool)
     distances = np.abs(distinct - np.median(distinct))
     outer = np.sort(distances)[len(distinct) // 2 :]
-    if len(leaps := np.flatnonzero(outer[1:] > _LEAP * outer[:-1])):
-        is_far = distances > outer[leaps[0]]
+    is_far = distances > outer[:-1][outer[1:] > _LEAP * outer[:-1]].min(initial=np.inf)
     is_far[0] |= distinct[1] >= 0 > distinct[0] and _is_nines(distinct[0])
     return is_far
 
@@ -82,38 +87,16 @@ def mark_gaps(matrix: Any, codes: Sequence[GapCode], *, flag: bool) -> Any:
     """
     if not codes:
         return matrix
-    columns = [column for column, _, _ in codes]
+    columns, marks, usual = map(np.array, zip(*codes, strict=True))
     given, is_sparse = matrix[:, columns], sparse.issparse(matrix)
     given = given.toarray() if is_sparse else given
     # Single precision rounds a code such as 999.9.
-    flags = np.isclose(given, [code for _, code, _ in codes], rtol=1e-7, atol=0)
+    flags = np.isclose(given, marks, rtol=1e-7, atol=0)
     rows, which = np.nonzero(flags)
-    usual = np.array([value for _, _, value in codes])
-    matrix = _with_values(matrix, rows, np.take(columns, which), usual[which])
+    matrix = _with_values(matrix, rows, columns[which], usual[which])
     if flag and is_sparse:
         return sparse.hstack([matrix, sparse.csr_array(flags)], format="csr")
     return np.hstack([matrix, flags]) if flag else matrix
-
-
-@np.errstate(over="ignore")
-def _limit_wild_values(
-    matrix: Any, item_weights: Floats
-) -> tuple[Any, dict[int, float]]:
-    """Pull wild values in to just beyond the ordinary ones, in a copy if there are any.
-
-    Also gives the wildest value of each column that was changed.
-    """
-    rows = np.flatnonzero(item_weights)
-    changes, wildest = [], {}
-    for column, values in _suspects(matrix, rows):
-        limited = np.clip(values, *_limits(values, item_weights[rows]))
-        if len(wild := np.flatnonzero(limited != values)):
-            changes.append((rows[wild], np.full(len(wild), column), limited[wild]))
-            wildest[column] = values[np.argmax(np.abs(limited - values))]
-    if not changes:
-        return matrix, wildest
-    cells = map(np.concatenate, zip(*changes, strict=True))
-    return _with_values(matrix, *cells), wildest
 
 
 def _with_values(matrix: Any, rows: Positions, columns: Any, values: Floats) -> Any:

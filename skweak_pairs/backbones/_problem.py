@@ -28,10 +28,6 @@ class Term:
     objective: Objective
     weight: float = 1.0
 
-    def smoothed(self, width: float, risk_width: float | None) -> Self:
-        """Give the term with its objective smoothed."""
-        return replace(self, objective=self.objective.smoothed(width, risk_width))
-
     def item_weights(self, n_items: int) -> Floats:
         """Give the total weight of the rows that hold each item."""
         totals = np.zeros(n_items)
@@ -144,14 +140,17 @@ class Problem:
     def null_loss(self) -> float:
         """The size of the main term when every item has the base score."""
         rows, term = self.rows.sample(_PIECE), self.terms[0]
-        scores = np.full(rows.index.shape + self.outputs, self.base_score)
-        size = abs(term.objective.on(rows)(scores))
+        size = abs(term.objective.on(rows)(self.base_scores(*rows.index.shape)))
         return term.weight * max(size, self.hints.least_size)
 
     @property
     def tolerance(self) -> float:
         """A gradient, in units of the curvature, well inside the sampling error."""
         return 0.1 * (self.null_loss / len(self)) ** 0.5
+
+    def base_scores(self, *shape: int) -> Floats:
+        """Give the base score to every item, or to an array of them of this shape."""
+        return np.full((shape or self.items.shape[:1]) + self.outputs, self.base_score)
 
     def with_main(self, **changes: Any) -> Self:
         """Change the main term's `rows` or `objective`."""
@@ -166,9 +165,7 @@ class Problem:
         used = np.zeros(self.items.shape[0], dtype=bool)
         for term in self.terms:
             used[term.rows.index] = True
-        if used.all():
-            return self
-        return self._with_items(np.flatnonzero(used))
+        return self if used.all() else self._with_items(np.flatnonzero(used))
 
     def in_row_order(self) -> Self:
         """Copy the items as the rows meet them, so that sums always round alike."""
@@ -195,22 +192,21 @@ class Problem:
         """
         index, rows = self.distinct_index(), np.arange(len(self))[:, None]
         # Holding out some of a few items measures an extrapolation never asked for.
-        for units in (index, rows)[by_row or len(np.unique(index)) < FEW_ITEMS :]:
+        by_row = by_row or len(np.unique(index)) < FEW_ITEMS
+        for units in [rows] if by_row else [index, rows]:
             folds = assign_folds(units, shares, np.random.default_rng(seed))
             splits = [split_off(folds, fold) for fold in range(len(shares))]
             if len(splits[0][0]) >= _FEW_ROWS and len(splits[0][1]) >= 2:
                 yield from (self._split(*s) for s in splits if all(map(len, s)))
                 return
 
-    def holdout(
-        self, fraction: float, by_row: bool = False
-    ) -> tuple[Self, Self | None]:
+    def holdout(self, share: float, by_row: bool = False) -> tuple[Self, Self | None]:
         """Split into training and validation rows; None if there are too few."""
-        split = next(self.splits([fraction, 1 - fraction], self.seed, by_row), None)
-        if split and fraction < 0.25 and len(split[1]) < fraction * len(self) / 2:
+        split = next(self.splits([share, 1 - share], self.seed, by_row), None)
+        if split and share < 0.25 and len(split[1]) < share * len(self) / 2:
             # Densely linked: a share of the items holds only its square of the pairs.
-            fraction = min(fraction**0.5, 0.25)
-            split = next(self.splits([fraction, 1 - fraction], self.seed), None)
+            share = min(share**0.5, 0.25)
+            split = next(self.splits([share, 1 - share], self.seed), None)
         return split or (self, None)
 
     def validation_loss(self, scores: Floats) -> float:

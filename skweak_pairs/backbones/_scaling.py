@@ -10,8 +10,7 @@ from .._pairs import occupied
 from .._utils import Floats, as_matrix, blocks
 from ._images import channel_axis
 
-_ENOUGH_ROWS = 50_000
-_ENOUGH_IMAGES = 10_000
+_ENOUGH_ROWS, _ENOUGH_IMAGES = 50_000, 10_000
 # Dividing by the deviation alone would blow up a rare word or pixel.
 _WIDEST_RANGE = 10
 
@@ -31,12 +30,10 @@ def measure_columns(matrix: Any, item_weights: Floats) -> tuple[Floats, Floats]:
     else:
         columns, sample = np.arange(matrix.shape[1]), rows
         if len(rows) > _ENOUGH_ROWS:
-            sample = np.random.default_rng(0).choice(rows, _ENOUGH_ROWS, replace=False)
-        mean, variance, low, high = _dense_moments(
-            matrix, np.sort(sample), item_weights
-        )
-        if len(sample) < len(rows) and np.any(low == high):
-            # Constant in the sample may be merely rare.
+            rng = np.random.default_rng(0)
+            sample = np.sort(rng.choice(rows, _ENOUGH_ROWS, replace=False))
+        mean, variance, low, high = _dense_moments(matrix, sample, item_weights)
+        if len(sample) < len(rows) and np.any(low == high):  # it may be merely rare
             mean, variance, low, high = _dense_moments(matrix, rows, item_weights)
     _check_measurable(variance, columns)
     spread = np.maximum(np.sqrt(variance), (high - low) / _WIDEST_RANGE)

@@ -7,20 +7,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from ..._utils import (
-    Floats,
-    as_matrix,
-    check_count,
-    check_number,
-    slices,
-    with_parameters,
-)
+from ..._utils import Floats, as_matrix, check_count, check_number, with_parameters
 from .._base import Backbone, ExportSpec
 from .._linear import Linear
 from .._linear.evidence import Evidence
 from .._problem import Problem, Tuning
-from .metric_search import STEP, search, warped
-from .nystroem import Metric, Nystroem, kernel
+from .nystroem import STEP, Metric, Nystroem, search, warped
 
 # Choices are made on this many pairs for each output, and this many of their items.
 _CHOICE_ROWS, _CHOICE_ITEMS, _FEW_ITEMS = 5000, 3000, 1500
@@ -28,7 +20,6 @@ _LEAST_LANDMARKS, _PER_COLUMN, _MOST_LANDMARKS = 300, 8, 2000
 _MOST_VALUES, _MANY_ROWS = 10**8, 40_000
 # The features' total variance, for which the linear model's penalties are in range.
 _VARIANCE = 20
-_SCORED_AT_ONCE = 1024
 
 
 def choice_sample(problem: Problem) -> Problem:
@@ -116,9 +107,9 @@ class Kernel(Backbone):
             scores = copy(chosen)._fit(trial)._scores(problem.items)
         evidence = Evidence(problem, _CHOICE_ITEMS, scores)
         items = problem.items[evidence.positions]
-        best = search(evidence, items, chosen._metric, self.gamma, problem.verbose)
-        chosen._metric, chosen.gamma_ = tuple(best.metric), best.gamma
-        chosen._n_weights = best.n_weights
+        found = search(evidence, items, chosen._metric, self.gamma, problem.verbose)
+        metric, chosen.gamma_, chosen._n_weights = found
+        chosen._metric = tuple(metric)  # a saved model then names no private class
         return chosen
 
     def _fit(self, problem: Problem) -> Self:
@@ -175,10 +166,8 @@ class Kernel(Backbone):
 
     def _scores(self, items: Any) -> Floats:
         matrix, metric = as_matrix(items), Metric(*self._metric)
-        scores = np.empty((matrix.shape[0], len(self._intercept)))
-        for rows in slices(len(scores), _SCORED_AT_ONCE):
-            near = kernel(metric.points(matrix[rows]), self._landmarks)
-            scores[rows] = near @ self._dual_coef.T + self._intercept
+        scores = metric.scores(matrix, self._landmarks, self._dual_coef)
+        scores += self._intercept
         return scores if scores.shape[1] > 1 else scores[:, 0]
 
     def _embedding(self, items: Any) -> Any:

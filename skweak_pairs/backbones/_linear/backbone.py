@@ -6,36 +6,20 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 
-from ..._utils import (
-    Floats,
-    as_matrix,
-    check_count,
-    check_number,
-    warn,
-    with_parameters,
-)
+from ..._utils import Floats, as_matrix, check_count, check_number, with_parameters
 from .._base import Backbone, ExportSpec
 from .._problem import Problem
 from .._scaling import measure_columns
-from .design import MODERATE, SMALL, Design
+from .evidence import choose_spectrum, stretched
 from .lbfgs import Solution, minimise
-from .loss import LinearLoss
+from .loss import MODERATE, SMALL, Design, LinearLoss
 from .penalty import choose_penalty
-from .spectrum import Spectrum, choose_spectrum
 
-# Continuation: the smoothing narrows, each solution starting the next.
 _HUBER_WIDTHS = (1e-1, 1e-2, 1e-3)
 _SAMPLE_ROWS = 20_000
 # A tolerance tighter than this many rows call for costs passes and changes no answer.
 _PLENTY_OF_ROWS = 1_000_000
-_TROUBLES = {
-    "diverged": "The fit diverged: the risk is unbounded below on these pairs. Use "
-    "correction='abs', or a penalty such as Linear(l2='auto').",
-    "unfinished": "The linear solver has not converged in max_iter={} iterations. "
-    "Raise max_iter or l2.",
-}
 
 
 @with_parameters
@@ -91,7 +75,7 @@ class Linear(Backbone):
     _searches_on_labels = False
     # A penalty that the evidence chose, which the folds then only judge.
     _proposed_l2 = None  # type: float | None
-    # The fields of a `Spectrum`: none if standardising won, and None before the choice.
+    # What `choose_spectrum` gave: () if standardising won, and None before the choice.
     _spectrum = None  # type: Any
 
     _: KW_ONLY
@@ -107,15 +91,15 @@ class Linear(Backbone):
             check_number(self.tol, "tol", closed="neither")
 
     def _chosen(self, problem: Problem) -> Self:
-        is_searched = self.l2 == "auto" and not self._is_customary(problem)
-        if self._spectrum is not None or not is_searched:
+        if self._spectrum is not None or not self._is_searched(problem):
             return self
         chosen = copy(self)
-        chosen._spectrum = tuple(choose_spectrum(problem) or ())
+        chosen._spectrum = choose_spectrum(problem) or ()
         return chosen
 
-    def _is_customary(self, problem: Problem) -> bool:
-        return problem.hints.is_supervised and not self._searches_on_labels
+    def _is_searched(self, problem: Problem) -> bool:
+        is_customary = problem.hints.is_supervised and not self._searches_on_labels
+        return self.l2 == "auto" and not is_customary
 
     def _fit(self, problem: Problem) -> Self:
         self = self._chosen(problem)
@@ -126,11 +110,12 @@ class Linear(Backbone):
         mean, factor = measure_columns(problem.items, problem.item_weights)
         if not self._spectrum:
             return self._fit_scaled(problem, mean, factor)
-        spectrum, problem = Spectrum(*self._spectrum), problem.compact()
-        items = spectrum.features(problem.items, mean)
+        (scale, axes, boost), problem = self._spectrum, problem.compact()
+        items = ((problem.items - mean) * scale).astype(np.float32)
+        items = stretched(items, axes, boost)
         self._fit_scaled(replace(problem, items=items), 0 * mean, np.sign(factor))
-        self._parameters[..., :-1] = spectrum.stretched(self._parameters[..., :-1])
-        return self._keep(self._parameters, mean, spectrum.factor)
+        self._parameters[..., :-1] = stretched(self._parameters[..., :-1], axes, boost)
+        return self._keep(self._parameters, mean, scale)
 
     def _fit_scaled(self, problem: Problem, mean: Floats, factor: Floats) -> Self:
         """Fit with the penalty on the weights of ``(items - mean) * factor``."""
@@ -143,8 +128,8 @@ class Linear(Backbone):
             problem = replace(problem, items=items[:, np.flatnonzero(kept[:-1])])
 
         solution = self._search(problem, mean[kept[:-1]], factor[kept[:-1]])
-        if solution.status != "converged" and not problem.is_trial:
-            warn(_TROUBLES[solution.status].format(self.max_iter), ConvergenceWarning)
+        if not problem.is_trial:
+            solution.warn_unless_converged(self.max_iter)
         parameters = np.zeros((*problem.outputs, len(kept)))
         parameters[..., kept] = solution.parameters
         self.n_iter_ = solution.n_iter
@@ -164,12 +149,11 @@ class Linear(Backbone):
         sample = sample.compact() if is_large else problem
 
         self.validation_loss_, initial = None, None
-        is_labels = self._is_customary(problem)
         if self.l2 != "auto":
             self.l2_ = float(self.l2)
         elif problem.tuning:
             self.l2_, self.validation_loss_ = problem.tuning
-        elif is_labels:
+        elif not self._is_searched(problem):
             self.l2_ = 1 / problem.rows.weights.sum()
         else:
             trial = sample.sample(len(sample) // 2) if is_large else problem
@@ -186,51 +170,46 @@ class Linear(Backbone):
                 self.l2_, initial = self.l2_ / 3, None
 
         # A penalty that is itself an estimate calls for no exact minimiser.
-        is_rough = self.l2 == self.tol == "auto" and not is_labels
+        is_rough = self.tol == "auto" and self._is_searched(problem)
         whole = LinearLoss(problem, mean, factor, single=is_rough and not is_large)
         sampled = LinearLoss(sample, mean, factor) if is_large else whole
         initial = sampled.start() if initial is None else initial
         if is_large:
-            return self._solve_from_sample(whole, sampled, initial)
+            return self._solve_from_sample(whole, sampled, initial, is_rough)
         if problem.is_trial and problem.tuning:
-            return self._solve(whole, initial, _HUBER_WIDTHS[:1], 3 * problem.tolerance)
+            return self._solve(whole, initial, 3 * problem.tolerance, n_widths=1)
         if is_rough:
-            return self._solve(whole, initial, _HUBER_WIDTHS[:2], problem.tolerance)
-        tol = 1e-5 if self.tol == "auto" else self.tol
-        return self._solve(whole, initial, _HUBER_WIDTHS, tol)
+            return self._solve(whole, initial, problem.tolerance, n_widths=2)
+        return self._solve(whole, initial, 1e-5 if self.tol == "auto" else self.tol)
 
     def _solve(
-        self, base: LinearLoss, start: Floats, widths: tuple[float, ...], tol: float
+        self, base: LinearLoss, start: Floats, tol: float, n_widths: int = 3
     ) -> Solution:
-        solution = Solution(start, 0, "unfinished")
-        for width in widths:
+        """Narrow the Huber smoothing, each solution starting the next."""
+        exact, n_iter = base.at(self.l2_, width=0), 0
+        for width in _HUBER_WIDTHS[:n_widths]:
             loss = base.at(self.l2_, width)
-            parameters, n_iter, status = loss.solve(
-                solution.parameters, tol, self.max_iter - solution.n_iter
-            )
-            solution = Solution(parameters, solution.n_iter + n_iter, status)
-            if status != "converged" or not loss.is_smoothed_at(parameters):
+            start, n_steps, status = loss.solve(start, tol, self.max_iter - n_iter)
+            n_iter += n_steps
+            if status != "converged" or exact(start)[0] == loss(start)[0]:
                 break
-        return solution
+        return Solution(start, n_iter, status)
 
     def _solve_from_sample(
-        self, whole: LinearLoss, sampled: LinearLoss, start: Floats
+        self, whole: LinearLoss, sampled: LinearLoss, start: Floats, is_rough: bool
     ) -> Solution:
         """Start from the sample's solution and use its curvature: few full passes."""
+        null_loss = sampled.problem.null_loss  # small if a class is rare
         sampling_error = min(len(whole.problem), _PLENTY_OF_ROWS) ** -0.5
-        # A rare class makes the whole loss small.
-        sampling_error *= min(1, 5 * sampled.problem.null_loss**0.5)
+        sampling_error *= min(1, 5 * null_loss**0.5)
         tol = 0.3 * sampling_error if self.tol == "auto" else self.tol
-        loose = max(sampled.problem.tolerance, tol)
-        rough = self._solve(sampled, start, _HUBER_WIDTHS[:2], loose)
-        if rough.status == "converged":
-            start = rough.parameters
+        first = self._solve(sampled, start, max(sampled.problem.tolerance, tol), 2)
+        start = first.parameters if first.status == "converged" else start
         # Any tighter, and too few of the sample's pairs would lie within the width to
         # show its curvature. A mean over so many pairs is nearly smooth anyway.
         width = max(0.01, 0.1 * sampled.design.scores(start).std())
         # A partial risk's sharp kink costs dozens of passes, so a rough fit rounds it.
-        is_rough = self.l2 == self.tol == "auto"
-        risk_width = max(1e-3, is_rough * sampled.problem.null_loss / 60)
+        risk_width = max(1e-3, null_loss / 60 if is_rough else 0)
         whole, sampled = (p.at(self.l2_, width, risk_width) for p in (whole, sampled))
         return minimise(whole, sampled.preconditioner, start, tol, self.max_iter)
 

@@ -1,7 +1,6 @@
 """The boosted-trees backbone."""
 
 from dataclasses import KW_ONLY, replace
-from functools import partial
 from typing import Any, Self
 from weakref import WeakKeyDictionary, ref
 
@@ -21,11 +20,9 @@ from ..._utils import (
 )
 from .._base import Backbone, ExportSpec, numeric_items
 from .._problem import Problem
-from .boosting import boost, pace_for
+from .boosting import LIFTED, Stopping, boost, pace_for
 from .categories import as_quantities, encode_frame, find_categories, lists_most_items
-from .levels import LIFTED
 from .standalone import standalone_booster
-from .stopping import Stopping
 
 # The training items of a fit and their scores, which would take a sixth of its time to
 # predict again. They are kept out of the backbone, so as never to be saved with it.
@@ -56,10 +53,8 @@ class BoostedTrees(Backbone):
     extra_trees : bool, default=True
         Try one random threshold for each feature. A pair does not say which of its
         items an error belongs to, and exact thresholds overfit that doubt.
-    subsample : float, default=1.0
-        Share of the items that each tree sees.
-    colsample_bytree : float, default=1.0
-        Share of the features that each tree sees.
+    subsample, colsample_bytree : float, default=1.0
+        Shares of the items, and of the features, that each tree sees.
     reg_alpha, reg_lambda : float, default=0.0 and 1.0
         L1 and L2 penalties on the leaves' values.
     early_stopping : bool, default=True
@@ -117,32 +112,24 @@ class BoostedTrees(Backbone):
 
     def _check_params(self) -> None:
         require("lightgbm", "trees")
-        check_choice(self.early_stopping, "early_stopping", [True, False])
         self._lightgbm_params()
+        check_choice(self.early_stopping, "early_stopping", [True, False])
         check_count(self.n_estimators, "n_estimators")
         check_count(self.patience, "patience")
-        check_number(
-            self.validation_fraction, "validation_fraction", 0, 1, closed="neither"
-        )
+        share = self.validation_fraction
+        check_number(share, "validation_fraction", 0, 1, closed="neither")
 
     def _lightgbm_params(self) -> dict[str, Any]:
-        params: dict[str, Any] = {}
-        for name, low in (
-            ("num_leaves", 2),
-            ("max_depth", -1),
-            ("min_child_samples", 1),
-        ):
+        check_choice(self.extra_trees, "extra_trees", [True, False])
+        params: dict[str, Any] = {"extra_trees": bool(self.extra_trees)}
+        least = {"num_leaves": 2, "max_depth": -1, "min_child_samples": 1}
+        for name, low in least.items():
             params[name] = check_count(getattr(self, name), name, low)
         for name in ("learning_rate", "subsample", "colsample_bytree"):
             params[name] = check_number(getattr(self, name), name, 0, 1, closed="right")
         for name in ("reg_alpha", "reg_lambda"):
             params[name] = check_number(getattr(self, name), name)
-        check_choice(self.extra_trees, "extra_trees", [True, False])
-        return params | {
-            "extra_trees": bool(self.extra_trees),
-            "subsample_freq": 1,
-            "num_threads": self._n_threads(),
-        }
+        return params | {"num_threads": self._n_threads()}
 
     def _n_threads(self) -> int:
         return 0 if self.n_jobs is None else check_count(self.n_jobs, "n_jobs", -1)
@@ -175,23 +162,19 @@ class BoostedTrees(Backbone):
         if is_listing := lists_most_items(problem, categorical):
             # One row stands for many items, so it is no reason to ignore a category.
             params |= LIFTED | {"cat_smooth": 0, "min_child_samples": 0}
-        grow = partial(boost, params=params, categorical=categorical)
-        n_trees, self.validation_loss_, held_out = self.n_estimators, None, None
+        n_trees, pace, self.validation_loss_ = self.n_estimators, 0.0, None
         if problem.tuning:
             # A trial gets as far by half as many trees, with steps twice as long.
             n_trees = -(-int(problem.tuning.capacity) // 2)
             params["learning_rate"] = min(2 * self.learning_rate, 1)
-            grow = partial(grow, pace=2 * self.early_stopping * pace_for(problem))
+            pace = 2 * self.early_stopping * pace_for(problem)
         elif self.early_stopping:
-            fraction = self.validation_fraction
-            train, held_out = problem.holdout(fraction, by_row=is_listing)
-        if held_out:
-            stopping = Stopping(held_out, self.patience)
-            grow = partial(grow, pace=pace_for(problem))
-            grow(train, n_trees=n_trees, stopping=stopping)
-            stopping.check_finished(n_trees)
-            n_trees, self.validation_loss_ = stopping.best()
-        self.booster_, scores = grow(problem, n_trees=n_trees)
+            train, held_out = problem.holdout(self.validation_fraction, is_listing)
+            if held_out:
+                stopping, pace = Stopping(held_out, self.patience), pace_for(problem)
+                boost(train, params, categorical, n_trees, pace, stopping)
+                n_trees, self.validation_loss_ = stopping.best(n_trees)
+        self.booster_, scores = boost(problem, params, categorical, n_trees, pace)
         _JUST_SCORED[self] = ref(problem.items), problem.item_weights > 0, scores
         self._base_score = problem.base_score
         self.n_iter_ = self.booster_.current_iteration()
@@ -207,12 +190,10 @@ class BoostedTrees(Backbone):
         return super()._scores_at(items, index)
 
     def _scores(self, items: Any) -> Floats:
-        scores = self.booster_.predict(
-            as_matrix(items), raw_score=True, num_threads=self._n_threads()
-        )
+        matrix, n_threads = as_matrix(items), self._n_threads()
+        scores = self.booster_.predict(matrix, raw_score=True, num_threads=n_threads)
         return scores + self._base_score
 
     def _standalone(self, spec: ExportSpec) -> Any:
-        return standalone_booster(
-            self.booster_, self._base_score, self._categories, spec
-        )
+        booster, base_score = self.booster_, self._base_score
+        return standalone_booster(booster, base_score, self._categories, spec)

@@ -32,14 +32,10 @@ def find_categories(frame: Any) -> Categories:
     """Number the values of each column, by position, that is not a quantity."""
     categories = {}
     for position, column in enumerate(frame_columns(frame)):
-        if is_numeric(column.dtype):
-            continue
-        values = column_values(column)
         is_declared = column.dtype in (nw.Categorical, nw.Enum)
+        values = [] if is_numeric(column.dtype) else column_values(column)
         if is_declared or any(isinstance(value, str) for value in values):
             present = sorted(set(values) - {None}, key=str)
-            if not is_declared:
-                _refuse_quantity(column.name, present)
             categories[position] = _number(column.name, present, is_declared)
     return categories
 
@@ -51,9 +47,8 @@ def encode_frame(frame: Any, categories: Categories) -> Floats:
         if position in categories:
             matrix[:, position] = _codes(column, categories[position])
         else:
-            matrix[:, position] = column_as_floats(
-                column, "Convert it or drop it, unless it held categories in fit."
-            )
+            advice = "Convert it or drop it, unless it held categories in fit."
+            matrix[:, position] = column_as_floats(column, advice)
     return matrix
 
 
@@ -94,7 +89,7 @@ def _meaning(value: Any) -> Any:
     return normal_form(key.rstrip(". ") or key) if isinstance(key, str) else key
 
 
-def _spellings(values: Iterable[Any]) -> dict[Any, list[Any]]:
+def _spellings(values: Iterable[Any]) -> defaultdict[Any, list[Any]]:
     groups = defaultdict(list)
     for value in values:
         groups[_meaning(value)].append(value)
@@ -103,15 +98,21 @@ def _spellings(values: Iterable[Any]) -> dict[Any, list[Any]]:
 
 def _number(name: Any, values: list[Any], is_declared: bool) -> dict[Any, int]:
     """Give each value a code, which spellings share unless they were declared."""
+    numbers = [] if is_declared else written_numbers(values)
+    others = sorted(set(values) - set(numbers), key=str)
+    if len(numbers) > max(_FEW_NUMBERS, 2 * len(others)):
+        raise ValueError(
+            f"Column {name!r} holds numbers as text, and each would be a category. "
+            f"{how_to_convert(numbers, others)} If it is no quantity, give it a "
+            "categorical type."
+        )
     spellings = _spellings(values)
     groups = [spellings[key] for key in sorted(spellings, key=str) if key != ""]
     if several := next((group for group in groups if len(group) > 1), None):
-        outcome = (
-            "Being declared, they stay apart" if is_declared else "They count as one"
-        )
+        fate = "Being declared, they stay apart" if is_declared else "They count as one"
         warn(
             f"Column {name!r} seems to spell one category in several ways, such as "
-            f"{quote(several)}. {outcome}. Spell each category in one way, and give "
+            f"{quote(several)}. {fate}. Spell each category in one way, and give "
             "different ones clearly different names."
         )
     if is_declared:
@@ -120,46 +121,29 @@ def _number(name: Any, values: list[Any], is_declared: bool) -> dict[Any, int]:
 
 
 def _codes(column: Any, codes: dict[Any, int]) -> Floats:
+    """Look up each value's code, under another spelling if need be."""
     values = column_values(column)
     # NaN differs from itself; it is how a column of nothing but gaps is often read.
-    present = {v for v in set(values) if v is not None and v == v}
-    if unseen := [v for v in present - codes.keys() if _meaning(v) != ""]:
-        _check_type(column.name, unseen, codes)
+    unseen = [v for v in set(values) - codes.keys() if v is not None and v == v]
+    if unseen := [value for value in unseen if _meaning(value) != ""]:
         codes = codes | _respelt(column.name, unseen, codes)
     return np.array(list(map(codes.get, values)), dtype=np.float64)
 
 
-def _check_type(name: Any, values: list[Any], codes: dict[Any, int]) -> None:
-    known = {isinstance(value, str) for value in codes}
-    if known and {isinstance(value, str) for value in values} - known:
-        was, now = ("text", "numbers") if True in known else ("numbers", "text")
+def _respelt(name: Any, unseen: list[Any], codes: dict[Any, int]) -> dict[Any, int]:
+    were_text = {isinstance(value, str) for value in codes}
+    if were_text and {isinstance(value, str) for value in unseen} - were_text:
+        was, now = ("text", "numbers") if True in were_text else ("numbers", "text")
         raise ValueError(
             f"Column {name!r} held {was} in fit and now holds {now}, which match none "
             "of its categories. Give it the same type as in fit."
         )
-
-
-def _respelt(name: Any, unseen: list[Any], codes: dict[Any, int]) -> dict[Any, int]:
-    """Give the codes of the values that are known under another spelling."""
-    spellings, found = _spellings(codes), {}
-    for value in unseen:
-        known = spellings.get(_meaning(value), [])
+    spellings = _spellings(codes)
+    matches = {value: spellings[_meaning(value)] for value in unseen}
+    for value, known in matches.items():
         if len({codes[spelling] for spelling in known}) > 1:
             raise ValueError(
                 f"Column {name!r} holds {value!r}, which could be any of {quote(known)}"
                 ". Spell it as in fit."
             )
-        if known:
-            found[value] = codes[known[0]]
-    return found
-
-
-def _refuse_quantity(name: Any, values: list[Any]) -> None:
-    numbers = written_numbers(values)
-    others = sorted(set(values) - set(numbers), key=str)
-    if len(numbers) > max(_FEW_NUMBERS, 2 * len(others)):
-        raise ValueError(
-            f"Column {name!r} holds numbers as text, and each would be a category. "
-            f"{how_to_convert(numbers, others)} If it is no quantity, give it a "
-            "categorical type."
-        )
+    return {value: codes[known[0]] for value, known in matches.items() if known}

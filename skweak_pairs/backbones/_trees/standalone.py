@@ -13,13 +13,7 @@ Fields = dict[str, str]
 
 _WORD = 32  # a set of categories is stored as the bits of such words
 _IS_CATEGORICAL = 1  # a bit of a split's decision_type
-_ONE_LEAF = {
-    "num_leaves": "1",
-    "num_cat": "0",
-    "leaf_value": "0",
-    "leaf_count": "1",
-    "internal_value": "",
-}
+_ONE_LEAF = "num_leaves=1\nnum_cat=0\nleaf_value=0\nleaf_count=1\ninternal_value="
 
 
 def standalone_booster(
@@ -31,9 +25,8 @@ def standalone_booster(
     text = booster.model_to_string().partition("end of trees")[0]
     header, *trees = map(_fields, re.split(r"^Tree=\d+$", text, flags=re.MULTILINE))
     n_outputs = int(header["num_class"])
-    header["objective"] = "binary sigmoid:1"
-    if n_outputs > 1:
-        header["objective"] = f"multiclass num_class:{n_outputs}"
+    several = f"multiclass num_class:{n_outputs}"
+    header["objective"] = several if n_outputs > 1 else "binary sigmoid:1"
     # LightGBM separates names by spaces, and does not escape them in JSON.
     names = [re.sub(r'[\s"\\,:=\[\]{}]', "_", str(name)) for name in spec.columns]
     if names and all(names) and len(set(names)) == len(names):
@@ -41,7 +34,7 @@ def standalone_booster(
     del header["tree_sizes"]  # in bytes, and optional
 
     # The constant is kept in a tree, and blank features grow none.
-    trees = trees or [dict(_ONE_LEAF) for _ in range(n_outputs)]
+    trees = trees or [_fields(_ONE_LEAF) for _ in range(n_outputs)]
     order = np.arange(len(trees)).reshape(-1, n_outputs)[:, spec.order].ravel()
     trees = [trees[position] for position in order]
     codes = {column: np.array(list(of.values())) for column, of in categories.items()}
@@ -55,10 +48,8 @@ def standalone_booster(
     sections = [f"Tree={n}\n{_text(tree)}\n" for n, tree in enumerate(trees)]
     text = "\n".join([f"tree\n{_text(header)}", *sections, "end of trees\n"])
     plain = lightgbm.Booster(model_str=text)
-    plain.pandas_categorical = [
-        _storable(list(values), spec.columns[column])
-        for column, values in categories.items()
-    ]
+    listed = [_storable(list(of), spec.columns[j]) for j, of in categories.items()]
+    plain.pandas_categorical = listed
     return plain
 
 
@@ -66,15 +57,8 @@ def _give_each_spelling_a_code(tree: Fields, codes: dict[int, Positions]) -> Non
     """Renumber the categories by position, as pandas will, where spellings shared."""
     if tree["num_cat"] == "0":
         return
-    features, kinds, edges, words = (
-        [int(number) for number in tree[name].split()]
-        for name in (
-            "split_feature",
-            "decision_type",
-            "cat_boundaries",
-            "cat_threshold",
-        )
-    )
+    names = "split_feature", "decision_type", "cat_boundaries", "cat_threshold"
+    features, kinds, edges, words = (list(map(int, tree[n].split())) for n in names)
     # The sets are stored in the order of their splits.
     columns = [f for f, k in zip(features, kinds, strict=True) if k & _IS_CATEGORICAL]
     new_edges, new_words = [0], []
