@@ -165,8 +165,8 @@ class Linear(Backbone):
             # The best penalty falls as the data grows.
             self.l2_ = l2 * len(trial) / len(problem)
             if problem.pool is not None:
-                # Chosen pairs are hard ones. Held out, they favour a timid model, and
-                # the strong penalties on the way there can lead into a poor minimum.
+                # Chosen pairs lie near the boundary, so folds of them pick too strong
+                # a penalty. Starting from such fits can also lead into a poor minimum.
                 self.l2_, initial = self.l2_ / 3, None
 
         # A penalty that is itself an estimate calls for no exact minimiser.
