@@ -34,7 +34,8 @@ html_theme = "pydata_sphinx_theme"
 html_title = project
 html_show_sourcelink = False
 # Leaves room for a full line of code.
-html_theme_options = {"secondary_sidebar_items": []}
+html_theme_options = {"secondary_sidebar_items": [], "navbar_center": []}
+html_sidebars = {"**": ["pages"]}
 
 
 def _skip_inherited(app, what, name, member, skip, options):
